@@ -1,0 +1,255 @@
+//! Bytes in, fewer bytes out. It does no I/O and knows no clock.
+
+mod folds;
+mod lines;
+mod routine;
+mod tables;
+
+use folds::Shown;
+pub(crate) use lines::without_escapes;
+use lines::{Piece, Splitter};
+pub(crate) use routine::wording;
+use routine::{Routine, is_status_frame};
+use tables::Tables;
+
+use crate::marker::Noise;
+use crate::purpose::{Call, Purpose};
+use crate::rules::{Judge, Line, Verdict};
+use crate::{Rule, severity};
+
+pub(crate) struct Engine {
+    splitter: Splitter,
+    /// Reused for text less its escapes.
+    plain: Vec<u8>,
+    sorter: Sorter,
+}
+
+impl Engine {
+    pub fn new(call: &Call, user_rules: &[Rule]) -> Engine {
+        let sorter = Sorter {
+            judge: Judge::new(call, user_rules),
+            expects_noise: call.purpose >= Purpose::Build,
+            watches_tables: call.purpose < Purpose::Build,
+            routine: Routine::default(),
+            tables: Tables::default(),
+            shown: Shown::default(),
+            heading: Vec::new(),
+            latest: Vec::new(),
+            latest_role: None,
+            frame: Vec::new(),
+            in_general_run: false,
+        };
+        Engine {
+            splitter: Splitter::default(),
+            plain: Vec::new(),
+            sorter,
+        }
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.splitter
+            .split(bytes, |piece| self.sorter.take(piece, &mut self.plain));
+    }
+
+    /// Shows all that someone could be waiting for: a prompt, a test that hangs, the latest log line.
+    pub fn release(&mut self) {
+        let partial = self.splitter.partial();
+        let is_redrawn = partial.ends_with(b"\r") || !self.sorter.frame.is_empty();
+        let text = without_escapes(partial, &mut self.plain).trim_ascii();
+        let is_meter =
+            is_redrawn && text.iter().any(u8::is_ascii_digit) && is_status_frame(text, false);
+        if !is_meter && !text.is_empty() {
+            self.splitter
+                .release(|piece| self.sorter.take(piece, &mut self.plain));
+        }
+        if self.sorter.latest_role == Some(Verdict::Announces(Noise::Tests)) {
+            self.sorter.restore_context();
+        }
+        self.sorter.shown.flush();
+    }
+
+    /// The last line always stays: after a crash or a timeout it says how far the work got.
+    pub fn finish(&mut self) {
+        self.splitter
+            .finish(|piece| self.sorter.take(piece, &mut self.plain));
+        let sorter = &mut self.sorter;
+        sorter.keep_frame();
+        if let Some(Verdict::Drop(noise)) = sorter.latest_role {
+            sorter.latest_role = Some(Verdict::Announces(noise));
+        }
+        if sorter.latest_role.is_some() {
+            sorter.restore_context();
+        }
+        sorter.shown.flush();
+    }
+
+    pub fn shown(&mut self) -> &mut Shown {
+        &mut self.sorter.shown
+    }
+
+    /// The end of the input, which is still to be judged.
+    pub fn unjudged(&self) -> &[u8] {
+        self.splitter.partial()
+    }
+
+    /// Bytes that count as cut but may yet be shown.
+    pub fn held_bytes(&self) -> usize {
+        self.sorter.heading.len() + self.sorter.latest.len() + self.sorter.frame.len()
+    }
+
+    /// Bytes of tables, CSV or JSON since the last `reset`, if the command is not known to chatter.
+    pub fn table_bytes(&self) -> usize {
+        self.sorter.tables.bytes
+    }
+
+    pub fn stop_watching_tables(&mut self) {
+        self.sorter.watches_tables = false;
+    }
+
+    /// Forgets the text judged so far, which was shown raw. What it learnt about the tool remains.
+    pub fn reset(&mut self) {
+        let sorter = &mut self.sorter;
+        sorter.forget_context();
+        sorter.frame.clear();
+        sorter.tables.bytes = 0;
+        sorter.shown.reset();
+    }
+}
+
+/// Sends each line where its verdict says.
+struct Sorter {
+    judge: Judge,
+    expects_noise: bool,
+    watches_tables: bool,
+    routine: Routine,
+    tables: Tables,
+    shown: Shown,
+    /// Dropped lines that come back if a line that stays needs them.
+    heading: Vec<u8>,
+    latest: Vec<u8>,
+    /// The verdict on the latest line, if it was dropped.
+    latest_role: Option<Verdict>,
+    /// A status that goes once something is drawn over it.
+    frame: Vec<u8>,
+    in_general_run: bool,
+}
+
+impl Sorter {
+    fn take(&mut self, piece: Piece, plain: &mut Vec<u8>) {
+        match piece {
+            Piece::Line(raw) => self.line_or_end_of_frame(without_escapes(raw, plain)),
+            Piece::Frame(raw) => self.frame(without_escapes(raw, plain)),
+            Piece::Fragment(bytes) => {
+                self.keep_frame();
+                self.restore_context();
+                self.shown.verbatim(bytes);
+            }
+        }
+    }
+
+    fn frame(&mut self, text: &[u8]) {
+        if text.trim_ascii().is_empty() {
+            return;
+        }
+        self.drop_frame();
+        self.frame.extend_from_slice(text);
+        self.frame.push(b'\n');
+        if !is_status_frame(text.trim_ascii(), self.expects_noise) {
+            self.keep_frame();
+        }
+    }
+
+    fn drop_frame(&mut self) {
+        if !self.frame.is_empty() {
+            self.shown.tally.add(Noise::Progress, 1);
+            self.frame.clear();
+        }
+    }
+
+    fn keep_frame(&mut self) {
+        if !self.frame.is_empty() {
+            let frame = std::mem::take(&mut self.frame);
+            self.line(&frame);
+        }
+    }
+
+    fn line_or_end_of_frame(&mut self, line: &[u8]) {
+        if !self.frame.is_empty() && line.trim_ascii().is_empty() {
+            return self.keep_frame();
+        }
+        self.drop_frame();
+        self.line(line);
+    }
+
+    fn line(&mut self, bytes: &[u8]) {
+        let line = Line::new(bytes);
+        let verdict = self.judge.judge(line);
+        let in_general_run = std::mem::take(&mut self.in_general_run);
+        match verdict {
+            Verdict::Drop(noise) | Verdict::Announces(noise) => {
+                self.shown.tally.add(noise, 1);
+                self.latest.clear();
+                self.latest.extend_from_slice(bytes);
+                self.latest_role = Some(verdict);
+            }
+            Verdict::Heading => {
+                self.shown.tally.add(Noise::Progress, 1);
+                self.forget_context();
+                self.heading.extend_from_slice(bytes);
+                self.latest_role = Some(verdict);
+            }
+            _ if line.text.is_empty() && self.latest_role.is_some() => {
+                self.shown.tally.add(Noise::Blank, 1)
+            }
+            Verdict::Protected => self.keep(bytes),
+            Verdict::Fold if severity::of(line.text).is_none() => {
+                self.in_general_run = true;
+                if in_general_run {
+                    self.fold(bytes)
+                } else {
+                    self.keep(bytes)
+                }
+            }
+            Verdict::Fold | Verdict::Unknown => self.unknown(bytes, line.text),
+        }
+    }
+
+    fn unknown(&mut self, bytes: &[u8], text: &[u8]) {
+        self.tables.see_rule(text);
+        if !self.tables.below_rule && self.routine.is_more_of_the_same(text, self.expects_noise) {
+            return self.fold(bytes);
+        }
+        if self.watches_tables {
+            self.tables.see_row(text);
+        }
+        self.keep(bytes);
+    }
+
+    fn fold(&mut self, line: &[u8]) {
+        self.forget_context();
+        self.shown.similar(line);
+    }
+
+    fn keep(&mut self, line: &[u8]) {
+        self.restore_context();
+        self.shown.line(line);
+    }
+
+    fn restore_context(&mut self) {
+        if !self.heading.is_empty() {
+            self.shown.tally.take_back(Noise::Progress);
+            self.shown.line(&self.heading);
+        }
+        if let Some(Verdict::Announces(noise)) = self.latest_role {
+            self.shown.tally.take_back(noise);
+            self.shown.line(&self.latest);
+        }
+        self.forget_context();
+    }
+
+    fn forget_context(&mut self) {
+        self.heading.clear();
+        self.latest.clear();
+        self.latest_role = None;
+    }
+}

@@ -1,0 +1,78 @@
+//! Many patterns at once. A line's first and last byte rule out nearly all of them.
+
+use super::pattern::{Line, Pattern};
+
+pub(super) struct Index<T> {
+    entries: Vec<(Pattern, T)>,
+    banks: Vec<Bank>,
+}
+
+/// For 64 entries, which of them can match given a first or last byte.
+struct Bank {
+    by_first: [u64; 128],
+    by_last: [u64; 128],
+    enabled: u64,
+}
+
+impl<T> Default for Index<T> {
+    fn default() -> Self {
+        Index {
+            entries: Vec::new(),
+            banks: Vec::new(),
+        }
+    }
+}
+
+impl<T> Index<T> {
+    pub fn add(&mut self, pattern: Pattern, value: T) {
+        let (number, bit) = (self.entries.len() / 64, 1 << (self.entries.len() % 64));
+        if number == self.banks.len() {
+            self.banks.push(Bank {
+                by_first: [0; 128],
+                by_last: [0; 128],
+                enabled: 0,
+            });
+        }
+        let bank = &mut self.banks[number];
+        for (table, mut bytes) in [
+            (&mut bank.by_first, pattern.edges.first),
+            (&mut bank.by_last, pattern.edges.last),
+        ] {
+            while bytes != 0 {
+                table[bytes.trailing_zeros() as usize] |= bit;
+                bytes &= bytes - 1;
+            }
+        }
+        bank.enabled |= bit;
+        self.entries.push((pattern, value));
+    }
+
+    pub fn disable(&mut self, unwanted: impl Fn(&T) -> bool) {
+        for (place, _) in self
+            .entries
+            .iter()
+            .enumerate()
+            .filter(|(_, (_, value))| unwanted(value))
+        {
+            self.banks[place / 64].enabled &= !(1 << (place % 64));
+        }
+    }
+
+    /// The value of the earliest pattern that matches.
+    pub fn find(&self, line: Line) -> Option<&T> {
+        let (first, last) = (line.text.first()? & 127, line.text.last()? & 127);
+        for (number, bank) in self.banks.iter().enumerate() {
+            let mut candidates =
+                bank.by_first[usize::from(first)] & bank.by_last[usize::from(last)] & bank.enabled;
+            while candidates != 0 {
+                let (pattern, value) =
+                    &self.entries[number * 64 + candidates.trailing_zeros() as usize];
+                if pattern.matches_line(line) {
+                    return Some(value);
+                }
+                candidates &= candidates - 1;
+            }
+        }
+        None
+    }
+}

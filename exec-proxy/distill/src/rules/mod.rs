@@ -1,0 +1,187 @@
+//! Says what each line is, by the rules of the tools seen so far in the output.
+
+mod book;
+mod index;
+mod pattern;
+
+use book::{Section, compile};
+use index::Index;
+pub(crate) use pattern::Line;
+pub use pattern::{Pattern, PatternError};
+
+use crate::Rule;
+use crate::marker::Noise;
+use crate::purpose::{Call, Purpose};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    Unknown,
+    /// Part of a failure, or named by a `keep` rule.
+    Protected,
+    Drop(Noise),
+    /// Announces work. It stays if the next line stays, since that line is about it.
+    Announces(Noise),
+    /// Stays if any line stays before the next heading.
+    Heading,
+    /// Probably noise: only the inside of a long run of these goes.
+    Fold,
+}
+
+pub(crate) struct Judge {
+    /// Lines that show a tool to be running, with its place in `tools`.
+    signs: Index<usize>,
+    tools: Vec<Tool>,
+    guards: Index<Guard>,
+    noise: Index<Verdict>,
+    /// Kept apart so that a tool's own rule wins, whichever came into force first.
+    folds: Index<Verdict>,
+    block_ends: Vec<Pattern>,
+    block: Option<Block>,
+}
+
+#[derive(Clone)]
+enum Tool {
+    BuiltIn(Section),
+    User(Box<Rule>),
+}
+
+#[derive(Clone, Copy)]
+enum Guard {
+    Line,
+    Nested,
+    Opens(Block),
+}
+
+/// A stretch in which nothing is dropped, because a failing test's output can look like anything.
+#[derive(Clone, Copy)]
+enum Block {
+    UntilMatch(usize),
+    UntilBlank,
+    WhileDeeperThan(usize),
+}
+
+impl Judge {
+    pub fn new(call: &Call, user_rules: &[Rule]) -> Judge {
+        let mut judge = Judge {
+            signs: Index::default(),
+            tools: Vec::new(),
+            guards: Index::default(),
+            noise: Index::default(),
+            folds: Index::default(),
+            block_ends: Vec::new(),
+            block: None,
+        };
+        for rule in user_rules
+            .iter()
+            .filter(|rule| rule.command.as_ref().is_none_or(|start| call.runs(start)))
+        {
+            judge.watch_for(
+                Tool::User(Box::new(rule.clone())),
+                rule.after.iter().cloned(),
+                rule.after.is_none(),
+            );
+        }
+        let mut signs = Vec::new();
+        for section in book::sections() {
+            let mut in_force = false;
+            for directive in section.directives() {
+                match (directive.verb, directive.argument) {
+                    ("when", "tests") => in_force |= call.purpose == Purpose::Tests,
+                    ("when", _) => in_force |= call.purpose >= Purpose::Build,
+                    ("command", start) => in_force |= call.runs(&compile(start)),
+                    (verb, sign) if verb == "after" || directive.identifies_tool => {
+                        signs.push(compile(sign))
+                    }
+                    _ => {}
+                }
+            }
+            judge.watch_for(Tool::BuiltIn(section), signs.drain(..), in_force);
+        }
+        judge
+    }
+
+    fn watch_for(&mut self, tool: Tool, signs: impl Iterator<Item = Pattern>, in_force: bool) {
+        let number = self.tools.len();
+        self.tools.push(tool);
+        if in_force {
+            self.bring_into_force(number);
+        } else {
+            signs.for_each(|sign| self.signs.add(sign, number));
+        }
+    }
+
+    fn bring_into_force(&mut self, number: usize) {
+        self.signs.disable(|&tool| tool == number);
+        match self.tools[number].clone() {
+            Tool::User(rule) => {
+                rule.keep
+                    .into_iter()
+                    .for_each(|pattern| self.guards.add(pattern, Guard::Line));
+                rule.drop
+                    .into_iter()
+                    .for_each(|pattern| self.noise.add(pattern, Verdict::Drop(Noise::UserRule)));
+            }
+            Tool::BuiltIn(section) => section
+                .directives()
+                .for_each(|directive| self.add(directive.verb, directive.argument)),
+        }
+    }
+
+    fn add(&mut self, verb: &str, argument: &'static str) {
+        let verdict = match verb {
+            "test" => Verdict::Drop(Noise::Tests),
+            "progress" => Verdict::Drop(Noise::Progress),
+            "running" => Verdict::Announces(Noise::Tests),
+            "step" => Verdict::Announces(Noise::Progress),
+            "heading" => Verdict::Heading,
+            "fold" => return self.folds.add(compile(argument), Verdict::Fold),
+            "keep" => return self.guards.add(compile(argument), Guard::Line),
+            "nested" => return self.guards.add(compile(argument), Guard::Nested),
+            "paragraph" => {
+                return self
+                    .guards
+                    .add(compile(argument), Guard::Opens(Block::UntilBlank));
+            }
+            "until" => return self.block_ends.push(compile(argument)),
+            "block" => {
+                return self.guards.add(
+                    compile(argument),
+                    Guard::Opens(Block::UntilMatch(self.block_ends.len())),
+                );
+            }
+            _ => return,
+        };
+        self.noise.add(compile(argument), verdict);
+    }
+
+    pub fn judge(&mut self, line: Line) -> Verdict {
+        if self.block.is_some_and(|block| self.continues(block, line)) {
+            return Verdict::Protected;
+        }
+        self.block = None;
+        while let Some(&tool) = self.signs.find(line) {
+            self.bring_into_force(tool);
+        }
+        if let Some(&guard) = self.guards.find(line) {
+            self.block = match guard {
+                Guard::Line => None,
+                Guard::Nested => Some(Block::WhileDeeperThan(line.indent)),
+                Guard::Opens(block) => Some(block),
+            };
+            return Verdict::Protected;
+        }
+        self.noise
+            .find(line)
+            .or_else(|| self.folds.find(line))
+            .copied()
+            .unwrap_or(Verdict::Unknown)
+    }
+
+    fn continues(&self, block: Block, line: Line) -> bool {
+        match block {
+            Block::UntilMatch(end) => !self.block_ends[end].matches_line(line),
+            Block::UntilBlank => !line.text.is_empty(),
+            Block::WhileDeeperThan(indent) => line.text.is_empty() || line.indent > indent,
+        }
+    }
+}
