@@ -35,6 +35,9 @@ pub(crate) struct Judge {
     noise: Index<Verdict>,
     /// Kept apart so that a tool's own rule wins, whichever came into force first.
     folds: Index<Verdict>,
+    /// The second halves of two-line results, which prove nothing by themselves.
+    sequels: Index<Verdict>,
+    previous: Verdict,
     block_ends: Vec<Pattern>,
     block: Option<Block>,
 }
@@ -68,6 +71,8 @@ impl Judge {
             guards: Index::default(),
             noise: Index::default(),
             folds: Index::default(),
+            sequels: Index::default(),
+            previous: Verdict::Unknown,
             block_ends: Vec::new(),
             block: None,
         };
@@ -135,6 +140,11 @@ impl Judge {
             "step" => Verdict::Announces(Noise::Progress),
             "heading" => Verdict::Heading,
             "fold" => return self.folds.add(compile(argument), Verdict::Fold),
+            "then" => {
+                return self
+                    .sequels
+                    .add(compile(argument), Verdict::Drop(Noise::Tests));
+            }
             "keep" => return self.guards.add(compile(argument), Guard::Line),
             "nested" => return self.guards.add(compile(argument), Guard::Nested),
             "paragraph" => {
@@ -155,6 +165,11 @@ impl Judge {
     }
 
     pub fn judge(&mut self, line: Line) -> Verdict {
+        self.previous = self.verdict(line);
+        self.previous
+    }
+
+    fn verdict(&mut self, line: Line) -> Verdict {
         if self.block.is_some_and(|block| self.continues(block, line)) {
             return Verdict::Protected;
         }
@@ -172,6 +187,10 @@ impl Judge {
         }
         self.noise
             .find(line)
+            .or_else(|| {
+                (self.previous == Verdict::Announces(Noise::Tests))
+                    .then(|| self.sequels.find(line))?
+            })
             .or_else(|| self.folds.find(line))
             .copied()
             .unwrap_or(Verdict::Unknown)
