@@ -160,7 +160,7 @@ impl<'a> Choice<'a> {
             } else {
                 severity::of(line)?
             };
-            let times = alike.entry(wording(line)).or_insert(0);
+            let times = alike.entry(wording(line).exact).or_insert(0);
             *times += 1;
             (*times <= MOST_ALIKE).then_some((number, severity))
         };

@@ -2,14 +2,18 @@
 
 mod folds;
 mod lines;
+mod logs;
+mod progress;
 mod routine;
+mod scan;
 mod tables;
 
 use folds::Shown;
 pub(crate) use lines::without_escapes;
 use lines::{Piece, Splitter};
-pub(crate) use routine::wording;
-use routine::{Routine, is_status_frame};
+use progress::is_status_frame;
+use routine::{Novelty, Routine};
+pub(crate) use scan::wording;
 use tables::Tables;
 
 use crate::marker::Noise;
@@ -37,7 +41,7 @@ impl Engine {
             latest: Vec::new(),
             latest_role: None,
             frame: Vec::new(),
-            in_general_run: false,
+            run: None,
         };
         Engine {
             splitter: Splitter::default(),
@@ -131,7 +135,14 @@ struct Sorter {
     latest_role: Option<Verdict>,
     /// A status that goes once something is drawn over it.
     frame: Vec<u8>,
-    in_general_run: bool,
+    /// The kind of run that the latest shown line began or continued.
+    run: Option<Run>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Run {
+    ByRule,
+    Routine,
 }
 
 impl Sorter {
@@ -142,6 +153,7 @@ impl Sorter {
             Piece::Fragment(bytes) => {
                 self.keep_frame();
                 self.restore_context();
+                self.run = None;
                 self.shown.verbatim(bytes);
             }
         }
@@ -184,7 +196,7 @@ impl Sorter {
     fn line(&mut self, bytes: &[u8]) {
         let line = Line::new(bytes);
         let verdict = self.judge.judge(line);
-        let in_general_run = std::mem::take(&mut self.in_general_run);
+
         match verdict {
             Verdict::Drop(noise) | Verdict::Announces(noise) => {
                 self.shown.tally.add(noise, 1);
@@ -203,12 +215,7 @@ impl Sorter {
             }
             Verdict::Protected => self.keep(bytes),
             Verdict::Fold if severity::of(line.text).is_none() => {
-                self.in_general_run = true;
-                if in_general_run {
-                    self.fold(bytes)
-                } else {
-                    self.keep(bytes)
-                }
+                self.extend_run(Run::ByRule, bytes)
             }
             Verdict::Fold | Verdict::Unknown => self.unknown(bytes, line.text),
         }
@@ -216,21 +223,37 @@ impl Sorter {
 
     fn unknown(&mut self, bytes: &[u8], text: &[u8]) {
         self.tables.see_rule(text);
-        if !self.tables.below_rule && self.routine.is_more_of_the_same(text, self.expects_noise) {
-            return self.fold(bytes);
+        match self
+            .routine
+            .novelty(text, self.expects_noise)
+            .filter(|_| !self.tables.below_rule)
+        {
+            Some(novelty) => {
+                self.run = self.run.filter(|_| novelty == Novelty::MoreOfTheSame);
+                self.extend_run(Run::Routine, bytes);
+            }
+            None => {
+                if self.watches_tables {
+                    self.tables.see_row(text);
+                }
+                self.keep(bytes);
+            }
         }
-        if self.watches_tables {
-            self.tables.see_row(text);
-        }
-        self.keep(bytes);
     }
 
-    fn fold(&mut self, line: &[u8]) {
-        self.forget_context();
-        self.shown.similar(line);
+    /// A run's first line always stays.
+    fn extend_run(&mut self, run: Run, line: &[u8]) {
+        if self.run == Some(run) {
+            self.forget_context();
+            self.shown.similar(line);
+        } else {
+            self.keep(line);
+            self.run = Some(run);
+        }
     }
 
     fn keep(&mut self, line: &[u8]) {
+        self.run = None;
         self.restore_context();
         self.shown.line(line);
     }

@@ -65,7 +65,7 @@ pub(super) struct Tables {
     run_bytes: usize,
     /// Bytes in runs long enough to be a table.
     pub bytes: usize,
-    /// A header's rule has come, and no blank line since.
+    /// A header's rule has come, and only rows since.
     pub below_rule: bool,
 }
 
@@ -73,7 +73,7 @@ impl Tables {
     const FEWEST_ROWS: usize = 5;
 
     pub fn see_rule(&mut self, text: &[u8]) {
-        self.below_rule = !text.is_empty() && (self.below_rule || is_rule(text));
+        self.below_rule = is_rule(text) || self.below_rule && layout(text).is_some();
     }
 
     pub fn see_row(&mut self, text: &[u8]) {

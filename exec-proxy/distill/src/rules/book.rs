@@ -56,6 +56,6 @@ impl Section {
     }
 }
 
-pub(super) fn compile(source: &'static str) -> Pattern {
+pub(super) fn pattern(source: &'static str) -> Pattern {
     Pattern::new(source).expect("a test compiles every built-in pattern")
 }

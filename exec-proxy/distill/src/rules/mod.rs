@@ -1,10 +1,11 @@
 //! Says what each line is, by the rules of the tools seen so far in the output.
 
 mod book;
+mod compile;
 mod index;
 mod pattern;
 
-use book::{Section, compile};
+use book::{Section, pattern};
 use index::Index;
 pub(crate) use pattern::Line;
 pub use pattern::{Pattern, PatternError};
@@ -38,6 +39,8 @@ pub(crate) struct Judge {
     /// The second halves of two-line results, which prove nothing by themselves.
     sequels: Index<Verdict>,
     previous: Verdict,
+    /// Lines that carry another program's line, with how many words come before it.
+    wrappers: Index<usize>,
     block_ends: Vec<Pattern>,
     block: Option<Block>,
 }
@@ -73,6 +76,7 @@ impl Judge {
             folds: Index::default(),
             sequels: Index::default(),
             previous: Verdict::Unknown,
+            wrappers: Index::default(),
             block_ends: Vec::new(),
             block: None,
         };
@@ -93,9 +97,9 @@ impl Judge {
                 match (directive.verb, directive.argument) {
                     ("when", "tests") => in_force |= call.purpose == Purpose::Tests,
                     ("when", _) => in_force |= call.purpose >= Purpose::Build,
-                    ("command", start) => in_force |= call.runs(&compile(start)),
+                    ("command", start) => in_force |= call.runs(&pattern(start)),
                     (verb, sign) if verb == "after" || directive.identifies_tool => {
-                        signs.push(compile(sign))
+                        signs.push(pattern(sign))
                     }
                     _ => {}
                 }
@@ -121,10 +125,10 @@ impl Judge {
             Tool::User(rule) => {
                 rule.keep
                     .into_iter()
-                    .for_each(|pattern| self.guards.add(pattern, Guard::Line));
+                    .for_each(|keep| self.guards.add(keep, Guard::Line));
                 rule.drop
                     .into_iter()
-                    .for_each(|pattern| self.noise.add(pattern, Verdict::Drop(Noise::UserRule)));
+                    .for_each(|drop| self.noise.add(drop, Verdict::Drop(Noise::UserRule)));
             }
             Tool::BuiltIn(section) => section
                 .directives()
@@ -139,32 +143,41 @@ impl Judge {
             "running" => Verdict::Announces(Noise::Tests),
             "step" => Verdict::Announces(Noise::Progress),
             "heading" => Verdict::Heading,
-            "fold" => return self.folds.add(compile(argument), Verdict::Fold),
+            "fold" => return self.folds.add(pattern(argument), Verdict::Fold),
             "then" => {
                 return self
                     .sequels
-                    .add(compile(argument), Verdict::Drop(Noise::Tests));
+                    .add(pattern(argument), Verdict::Drop(Noise::Tests));
             }
-            "keep" => return self.guards.add(compile(argument), Guard::Line),
-            "nested" => return self.guards.add(compile(argument), Guard::Nested),
+            "wraps" => {
+                return self
+                    .wrappers
+                    .add(pattern(argument), argument.matches(' ').count());
+            }
+            "keep" => return self.guards.add(pattern(argument), Guard::Line),
+            "nested" => return self.guards.add(pattern(argument), Guard::Nested),
             "paragraph" => {
                 return self
                     .guards
-                    .add(compile(argument), Guard::Opens(Block::UntilBlank));
+                    .add(pattern(argument), Guard::Opens(Block::UntilBlank));
             }
-            "until" => return self.block_ends.push(compile(argument)),
+            "until" => return self.block_ends.push(pattern(argument)),
             "block" => {
                 return self.guards.add(
-                    compile(argument),
+                    pattern(argument),
                     Guard::Opens(Block::UntilMatch(self.block_ends.len())),
                 );
             }
             _ => return,
         };
-        self.noise.add(compile(argument), verdict);
+        self.noise.add(pattern(argument), verdict);
     }
 
     pub fn judge(&mut self, line: Line) -> Verdict {
+        let line = self
+            .wrappers
+            .find(line)
+            .map_or(line, |&words| line.after_words(words));
         self.previous = self.verdict(line);
         self.previous
     }

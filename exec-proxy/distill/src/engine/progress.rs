@@ -1,0 +1,88 @@
+//! Recognises any program's progress reports.
+
+use super::scan::{clock_time, contains, leading_number, numbers, words};
+use crate::severity;
+
+/// The first percentage, or the share that `3/40` or `3 of 40` stands for.
+fn share_done(text: &[u8]) -> Option<f64> {
+    numbers(text).find_map(|(before, value, after)| {
+        if after.starts_with(b"%") {
+            return (value <= 100.0).then_some(value / 100.0);
+        }
+        let rest = [&b"/"[..], b" / ", b" of "]
+            .iter()
+            .find_map(|link| after.strip_prefix(*link))?;
+        let (total, length) = leading_number(rest);
+        let in_date_or_path = before.ends_with(b"/") || rest[length..].starts_with(b"/");
+        (total >= value && total > 1.0 && !in_date_or_path).then(|| value / total)
+    })
+}
+
+/// How far along the work is, if the line is a progress report.
+pub(super) fn counter(text: &[u8], expects_noise: bool) -> Option<f64> {
+    if memchr::memchr2(b'%', b'/', text).is_none() && !contains(text, b" of ") {
+        return None;
+    }
+    let leads_with_counter = matches!(text, [b'[' | b'(', b' ' | b'0'..=b'9', ..]);
+    share_done(text).filter(|_| {
+        has_bar(text)
+            || !has_fields(text) && (speaks_of_work(text) || expects_noise && leads_with_counter)
+    })
+}
+
+/// A bar with a rate or an estimate beside it. A bar alone could be a histogram.
+fn has_bar(text: &[u8]) -> bool {
+    let bars: [&[u8]; 6] = [
+        b"..........",
+        b"==>",
+        b"[##",
+        b"%|",
+        "━━".as_bytes(),
+        "██".as_bytes(),
+    ];
+    let paces: [&[u8]; 5] = [b"/s", b"s/", b"ETA", b"eta ", b".........."];
+    bars.iter().any(|bar| contains(text, bar)) && paces.iter().any(|pace| contains(text, pace))
+}
+
+fn has_fields(text: &[u8]) -> bool {
+    text.contains(&b'\t')
+        || text.starts_with(b"{")
+        || text
+            .split(|&byte| byte != b' ')
+            .filter(|gap| gap.len() >= 2)
+            .count()
+            >= 3
+        || text.iter().filter(|&&byte| byte == b'|').count() >= 2
+        || text
+            .array_windows()
+            .filter(|&&[byte, next]| byte == b',' && next != b' ')
+            .count()
+            >= 2
+}
+
+fn speaks_of_work(text: &[u8]) -> bool {
+    const WORK: &str = "progress processed downloaded uploaded copied synced imported exported indexed migrated \
+        converted fetched scanned completed complete done epoch step batch chunk iter iteration attempt eta";
+    words(text).any(|word| {
+        word.len() > 5 && word.ends_with(b"ing")
+            || WORK
+                .split(' ')
+                .any(|work| word.eq_ignore_ascii_case(work.as_bytes()))
+    })
+}
+
+/// Whether text that a terminal would draw over is only a status.
+pub(super) fn is_status_frame(text: &[u8], expects_noise: bool) -> bool {
+    let is_spinner = matches!(
+        text,
+        [b'|' | b'/' | b'-' | b'\\']
+            | [b'|' | b'/' | b'-' | b'\\', b' ', ..]
+            | [0xe2, 0xa0..=0xa3, ..]
+    );
+    let is_status = expects_noise
+        || is_spinner
+        || has_bar(text)
+        || !has_fields(text)
+            && (share_done(text).is_some() || speaks_of_work(text) || clock_time(text).is_some());
+    is_status && severity::of(text).is_none()
+}
