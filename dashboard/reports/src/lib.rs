@@ -1,0 +1,6 @@
+//! Reports as text. These functions take data and return strings: they read and print nothing.
+//! Colours are ANSI escapes, which the caller's stream strips where they are not wanted.
+
+pub mod format;
+pub mod style;
+pub mod table;
