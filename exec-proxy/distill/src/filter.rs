@@ -202,11 +202,7 @@ fn start(request: Request) -> Option<(Stream, Purpose)> {
     }
     let engine = catch_unwind(|| Engine::new(&call, &settings.rules)).ok()?;
     Some((
-        Stream::new(
-            engine,
-            call.purpose >= Purpose::Build,
-            Spool::new(request.save_dir, key),
-        ),
+        Stream::new(engine, call.authors, Spool::new(request.save_dir, key)),
         call.purpose,
     ))
 }

@@ -67,20 +67,36 @@ static WORD_AT: [u8; SLOTS] = {
 
 /// The gravest word in a line, in any letter case and anywhere, as in `KeyError`.
 pub(crate) fn of(line: &[u8]) -> Option<Severity> {
-    let mut gravest = None;
-    for (at, window) in line.array_windows::<4>().enumerate() {
-        let Some(place) = WORD_AT[slot(u32::from_le_bytes(*window))].checked_sub(1) else {
-            continue;
-        };
-        let (word, severity) = WORDS[usize::from(place)];
-        let found = line[at..]
-            .get(..word.len())
-            .is_some_and(|text| text.eq_ignore_ascii_case(word.as_bytes()));
-        if found && gravest < Some(severity) && !counts_none(&line[..at], &line[at..]) {
-            gravest = Some(severity);
-        }
-    }
-    gravest
+    troubling_words(line).map(|(_, severity)| severity).max()
+}
+
+/// Whether such a word starts a word of the line, rather than lying inside a path or a name.
+pub(crate) fn is_spoken(line: &[u8]) -> bool {
+    troubling_words(line)
+        .any(|(at, _)| !matches!(line[..at].last(), Some(b'a'..=b'z' | b'_' | b'-' | b'/')))
+}
+
+/// Whether such a word is set off, as in `FAILED` or `warning:`.
+pub(crate) fn is_announced(line: &[u8]) -> bool {
+    troubling_words(line).any(|(at, _)| {
+        line[at + 1].is_ascii_uppercase()
+            || line[at..].iter().find(|byte| !byte.is_ascii_alphabetic()) == Some(&b':')
+    })
+}
+
+/// Each such word, with where it starts.
+fn troubling_words(line: &[u8]) -> impl Iterator<Item = (usize, Severity)> {
+    line.array_windows::<4>()
+        .enumerate()
+        .filter_map(|(at, window)| {
+            let (word, severity) =
+                WORDS[usize::from(WORD_AT[slot(u32::from_le_bytes(*window))].checked_sub(1)?)];
+            let (before, onwards) = line.split_at(at);
+            let found = onwards
+                .get(..word.len())?
+                .eq_ignore_ascii_case(word.as_bytes());
+            (found && !counts_none(before, onwards)).then_some((at, severity))
+        })
 }
 
 /// Whether the word is that of `0 errors`, `failed=0` or `"error":null`.

@@ -8,6 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use crate::Saved;
 use crate::engine::Engine;
 use crate::marker::{self, Noise, Tally};
+use crate::purpose::Authors;
 use crate::saved::Spool;
 
 /// The decision is taken at multiples of this, so it does not depend on how the input was chunked.
@@ -23,7 +24,7 @@ enum State {
 
 pub(crate) struct Stream {
     engine: Engine,
-    expects_noise: bool,
+    authors: Authors,
     spool: Spool,
     state: State,
     /// Input that has not been shown while undecided.
@@ -35,10 +36,10 @@ impl Stream {
     /// Less output than this passes untouched.
     pub const SMALL_OUTPUT: u64 = 1000;
 
-    pub fn new(engine: Engine, expects_noise: bool, spool: Spool) -> Stream {
+    pub fn new(engine: Engine, authors: Authors, spool: Spool) -> Stream {
         Stream {
             engine,
-            expects_noise,
+            authors,
             spool,
             state: State::Undecided,
             held: Vec::new(),
@@ -148,10 +149,14 @@ impl Stream {
         let (held, tables) = (self.engine.held_bytes(), self.engine.table_bytes());
         let shown = self.engine.shown();
         let gain = judged.saturating_sub(shown.text.len() + held);
-        // From an unknown program, colour alone is no reason to cut, and a table is a reason not to.
-        let may_be_data = !self.expects_noise
-            && shown.tally.of(Noise::Tests) + shown.tally.of(Noise::UserRule) == 0
-            && (shown.tally.total() == 0 || tables * 5 >= judged);
+        let knows_the_tool = shown.tally.of(Noise::Tests) + shown.tally.of(Noise::UserRule) > 0;
+        let may_be_data = match self.authors {
+            Authors::KnownTools => false,
+            // From a script, colour alone is no reason to cut.
+            _ if shown.tally.total() == 0 => true,
+            Authors::Scripts => !knows_the_tool && tables * 5 >= judged,
+            Authors::ToolsThenScripts => tables > 0,
+        };
         let marker_cost = marker::LONGEST_CLOSING + self.spool.path_length();
         self.raw_bytes >= Self::SMALL_OUTPUT && !may_be_data && gain >= marker_cost.max(judged / 10)
     }

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use super::progress::speaks_of_work;
+use super::scan::words;
 use super::tables::is_message;
 use crate::marker::{self, Noise, Tally};
 use crate::severity;
@@ -16,6 +18,7 @@ const MOST_HELD_ROWS: u64 = 64;
 /// The output, and what was cut from it.
 #[derive(Default)]
 pub(crate) struct Shown {
+    expects_noise: bool,
     pub text: Vec<u8>,
     pub tally: Tally,
     similar: SimilarRun,
@@ -53,6 +56,13 @@ impl Cycle {
 }
 
 impl Shown {
+    pub fn new(expects_noise: bool) -> Shown {
+        Shown {
+            expects_noise,
+            ..Shown::default()
+        }
+    }
+
     /// Adds a line that may go if more like it follow.
     pub fn similar(&mut self, line: &[u8]) {
         let run = &mut self.similar;
@@ -179,10 +189,31 @@ impl Shown {
             .take(cycle.period)
             .map(|line| line.trim_ascii())
             .any(|text| {
-                !text.starts_with(b"-") && !text.starts_with(b"+") && is_message(text)
+                !text.starts_with(b"-")
+                    && !text.starts_with(b"+")
+                    && is_message(text)
+                    && (self.expects_noise || is_remark(text))
                     || is_logged_trouble(text)
             })
     }
+}
+
+/// Tells `Waiting for the lock` from `New York City`, which a script may print as a column of data.
+fn is_remark(text: &[u8]) -> bool {
+    const SMALL_WORDS: [&[u8]; 10] = [
+        b"is", b"not", b"no", b"for", b"to", b"in", b"at", b"still", b"yet", b"again",
+    ];
+    text.ends_with(b"...")
+        || text
+            .array_windows()
+            .any(|pair| matches!(pair, b": " | b"] "))
+        || speaks_of_work(text)
+        || severity::of(text).is_some()
+        || words(text).any(|word| {
+            SMALL_WORDS
+                .iter()
+                .any(|small| word.eq_ignore_ascii_case(small))
+        })
 }
 
 /// Such as `WARNING  retry in 5s`, whose padding would pass for a column.

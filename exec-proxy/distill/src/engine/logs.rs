@@ -30,17 +30,12 @@ pub(super) fn is_quiet(text: &[u8], expects_noise: bool) -> bool {
             _ => {}
         }
     }
-    // With no level, it takes a sentence or a request to tell a log from a table of readings.
+    // With no level, only the command or a request in it tells a log from a list of readings.
     let message = text[time..]
         .splitn(2, |&byte| byte == b' ')
         .nth(1)
         .unwrap_or_default();
-    let is_sentence = is_message(message)
-        && words(message)
-            .filter(|word| word.iter().all(u8::is_ascii_alphabetic))
-            .count()
-            >= 3;
-    is_sentence
+    expects_noise && is_message(message)
         || (expects_noise || is_message(message) || contains(text, b" HTTP/"))
             && http_status(text).is_some()
 }

@@ -17,7 +17,7 @@ pub(crate) use scan::wording;
 use tables::Tables;
 
 use crate::marker::Noise;
-use crate::purpose::{Call, Purpose};
+use crate::purpose::{Authors, Call, Purpose};
 use crate::rules::{Judge, Line, Verdict};
 use crate::{Rule, severity};
 
@@ -33,10 +33,11 @@ impl Engine {
         let sorter = Sorter {
             judge: Judge::new(call, user_rules),
             expects_noise: call.purpose >= Purpose::Build,
-            watches_tables: call.purpose < Purpose::Build,
+            watches_tables: call.authors != Authors::KnownTools,
             routine: Routine::default(),
             tables: Tables::default(),
-            shown: Shown::default(),
+            shown: Shown::new(call.purpose >= Purpose::Build),
+            results_to_keep: 0,
             heading: Vec::new(),
             latest: Vec::new(),
             latest_role: None,
@@ -101,7 +102,7 @@ impl Engine {
         self.sorter.heading.len() + self.sorter.latest.len() + self.sorter.frame.len()
     }
 
-    /// Bytes of tables, CSV or JSON since the last `reset`, if the command is not known to chatter.
+    /// Bytes of tables, CSV or JSON since the last `reset`, if a script may have written them.
     pub fn table_bytes(&self) -> usize {
         self.sorter.tables.bytes
     }
@@ -135,6 +136,8 @@ struct Sorter {
     latest_role: Option<Verdict>,
     /// A status that goes once something is drawn over it.
     frame: Vec<u8>,
+    /// After a running test has printed something, what looks like a result may be more of its output.
+    results_to_keep: u8,
     /// The kind of run that the latest shown line began or continued.
     run: Option<Run>,
 }
@@ -198,7 +201,12 @@ impl Sorter {
         let verdict = self.judge.judge(line);
 
         match verdict {
+            Verdict::Drop(Noise::Tests) if self.results_to_keep > 0 => {
+                self.results_to_keep -= 1;
+                self.keep(bytes);
+            }
             Verdict::Drop(noise) | Verdict::Announces(noise) => {
+                self.results_to_keep = 0;
                 self.shown.tally.add(noise, 1);
                 self.latest.clear();
                 self.latest.extend_from_slice(bytes);
@@ -214,14 +222,27 @@ impl Sorter {
                 self.shown.tally.add(Noise::Blank, 1)
             }
             Verdict::Protected => self.keep(bytes),
-            Verdict::Fold if severity::of(line.text).is_none() => {
+            Verdict::Fold(noise) if self.may_fold(line.text, noise) => {
                 self.extend_run(Run::ByRule, bytes)
             }
-            Verdict::Fold | Verdict::Unknown => self.unknown(bytes, line.text),
+            Verdict::Fold(_) | Verdict::Unknown => self.unknown(bytes, line.text),
         }
     }
 
+    fn may_fold(&self, text: &[u8], noise: Noise) -> bool {
+        // Passing tests are often named after the errors that they provoke.
+        let is_troubled = if noise == Noise::Tests {
+            severity::is_announced(text)
+        } else {
+            severity::is_spoken(text)
+        };
+        !is_troubled && !self.tables.below_rule && !tables::is_delimited(text)
+    }
+
     fn unknown(&mut self, bytes: &[u8], text: &[u8]) {
+        if self.latest_role == Some(Verdict::Announces(Noise::Tests)) {
+            self.results_to_keep = 2;
+        }
         self.tables.see_rule(text);
         match self
             .routine

@@ -60,7 +60,7 @@ fn has_fields(text: &[u8]) -> bool {
             >= 2
 }
 
-fn speaks_of_work(text: &[u8]) -> bool {
+pub(super) fn speaks_of_work(text: &[u8]) -> bool {
     const WORK: &str = "progress processed downloaded uploaded copied synced imported exported indexed migrated \
         converted fetched scanned completed complete done epoch step batch chunk iter iteration attempt eta";
     words(text).any(|word| {

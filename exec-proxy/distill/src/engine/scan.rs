@@ -61,15 +61,15 @@ pub(super) fn clock_time(text: &[u8]) -> Option<usize> {
 /// Hashes of a line less its numbers, which is less every word that holds a digit.
 pub(crate) struct Wording {
     pub exact: u64,
-    /// Also less the values that vary by request: `key=value`, paths and quoted words.
+    /// Also less the values that vary by request: `key=value`, paths, quoted words, `for NAME`.
     pub template: u64,
 }
 
 pub(crate) fn wording(text: &[u8]) -> Wording {
     let mix = |hash: u64, value: u64| (hash ^ value).wrapping_mul(0x0100_0000_01b3);
     let (mut exact, mut template, mut word) = (0, 0, 0);
-    let (mut has_digit, mut in_value, mut symbol_bytes, mut previous) = (false, false, 0, 0);
-    for &byte in text.iter().chain(b" ") {
+    let (mut has_digit, mut in_value, mut symbol_bytes) = (false, false, 0);
+    for (at, &byte) in text.iter().chain(b" ").enumerate() {
         // Bars and spinners are drawn with three-byte characters that start like this.
         if byte == 0xe2 || symbol_bytes > 0 {
             symbol_bytes = if byte == 0xe2 { 2 } else { symbol_bytes - 1 };
@@ -86,10 +86,23 @@ pub(crate) fn wording(text: &[u8]) -> Wording {
                 };
             }
             (word, has_digit) = (0, false);
-            in_value = matches!((previous, byte), (_, b'=' | b'/' | b'\'') | (b':', b'"'))
-                || in_value && byte != b' ' && byte != b',';
+            in_value = match byte {
+                b'=' | b'/' | b'\'' => true,
+                b'"' => in_value || text[..at].ends_with(b":") || text[..at].ends_with(b": "),
+                b' ' => introduces_name(&text[..at]),
+                _ => in_value && byte != b',',
+            };
         }
-        previous = byte;
     }
     Wording { exact, template }
+}
+
+fn introduces_name(before: &[u8]) -> bool {
+    matches!(
+        before,
+        [.., b' ', b't', b'o']
+            | [.., b' ', b'b', b'y']
+            | [.., b' ', b'f', b'o', b'r']
+            | [.., b' ', b'f', b'r', b'o', b'm']
+    ) || before.ends_with(b" user")
 }

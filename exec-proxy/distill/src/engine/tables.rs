@@ -36,6 +36,10 @@ fn layout(text: &[u8]) -> Option<Layout> {
     }
 }
 
+pub(super) fn is_delimited(text: &[u8]) -> bool {
+    matches!(layout(text), Some(Layout::Json | Layout::Delimited(b'|')))
+}
+
 /// Whether a line reads as a message: words, and nothing that separates fields.
 pub(super) fn is_message(text: &[u8]) -> bool {
     let words = text.split(|&byte| byte == b' ');
@@ -77,7 +81,14 @@ impl Tables {
     }
 
     pub fn see_row(&mut self, text: &[u8]) {
-        let layout = layout(text);
+        // A compiler quotes source beside a gutter, as in `12 | let x`.
+        let after_gutter = text
+            .iter()
+            .position(|byte| !byte.is_ascii_digit() && *byte != b' ')
+            .map(|at| &text[at..]);
+        let quotes_source =
+            after_gutter.is_some_and(|rest| rest.starts_with(b"|") && !rest[1..].contains(&b'|'));
+        let layout = layout(text).filter(|_| !quotes_source);
         // Pretty-printed JSON has bare values between its keys and brackets.
         let continues_json =
             self.layout == Some(Layout::Json) && (text.ends_with(b",") || !text.contains(&b' '));

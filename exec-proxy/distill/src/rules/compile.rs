@@ -99,7 +99,7 @@ impl Compiler<'_> {
             [] => Err("it is empty"),
             text if text.len() > LONGEST_PATTERN => Err("it is longer than 1,000 bytes"),
             text if text.contains(&b'\n') => Err("it spans lines, but matches one line at a time"),
-            [b'^', ..] => Err(NOT_A_REGEX),
+            text if text.starts_with(b"^") || has_regex_wildcard(text) => Err(NOT_A_REGEX),
             _ => self.sequence(false),
         }
     }
@@ -205,6 +205,11 @@ impl Compiler<'_> {
     }
 }
 
+/// `.*` after a space or at the start, where it can hardly be a file name's extension.
+fn has_regex_wildcard(text: &[u8]) -> bool {
+    text.starts_with(b".*") || text.array_windows().any(|three| three == b" .*")
+}
+
 const END_OF_CHOICE: usize = usize::MAX;
 const NOT_A_REGEX: &str = "this is no regular expression: it matches whole lines, with `*` for any text and \
-    `<n>` for a number; put `\\` before a literal `^` or `\\`";
+    `<n>` for a number; put `\\` before a literal `^`, `.` or `\\`";

@@ -4,6 +4,8 @@ mod book;
 mod compile;
 mod index;
 mod pattern;
+#[cfg(test)]
+mod tests;
 
 use book::{Section, pattern};
 use index::Index;
@@ -25,7 +27,7 @@ pub(crate) enum Verdict {
     /// Stays if any line stays before the next heading.
     Heading,
     /// Probably noise: only the inside of a long run of these goes.
-    Fold,
+    Fold(Noise),
 }
 
 pub(crate) struct Judge {
@@ -143,7 +145,17 @@ impl Judge {
             "running" => Verdict::Announces(Noise::Tests),
             "step" => Verdict::Announces(Noise::Progress),
             "heading" => Verdict::Heading,
-            "fold" => return self.folds.add(pattern(argument), Verdict::Fold),
+            "unless" => return self.folds.add(pattern(argument), Verdict::Unknown),
+            "fold" => {
+                return self
+                    .folds
+                    .add(pattern(argument), Verdict::Fold(Noise::Progress));
+            }
+            "fold-test" => {
+                return self
+                    .folds
+                    .add(pattern(argument), Verdict::Fold(Noise::Tests));
+            }
             "then" => {
                 return self
                     .sequels

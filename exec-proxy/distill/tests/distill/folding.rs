@@ -1,0 +1,126 @@
+//! The rules that need no knowledge of the tool.
+
+use crate::{lines, name, passing_tests, shown};
+
+fn request(number: usize) -> String {
+    format!(
+        "2027-01-02 10:00:{:02} INFO api: GET /users/{} 200 in {} ms",
+        number % 60,
+        name(number),
+        number % 9
+    )
+}
+
+#[test]
+fn small_output_is_untouched() {
+    let input = format!("\x1b[32m{}\x1b[0m", passing_tests(20));
+    assert_eq!(shown("cargo test", &input), input);
+}
+
+#[test]
+fn repeats_are_counted_exactly() {
+    let input = "Waiting for the lock\n".repeat(100)
+        + &"retrying the call\nno answer\n".repeat(50)
+        + "retrying the call\nend\n";
+    let expected = "Waiting for the lock\n[reins: last line repeated 99 more times]\nretrying the call\nno answer\n\
+        [reins: last 2 lines repeated 49 more times]\nretrying the call\nend\n";
+    assert_eq!(shown("./sync", &input), expected);
+}
+
+#[test]
+fn repeated_rows_and_diff_lines_stay() {
+    for row in [
+        "0, 0, 0,\n",
+        "a,b c,d e\n",
+        "+ added this line\n",
+        "    \"not run yet\",\n",
+    ] {
+        assert_eq!(shown("make test", &row.repeat(300)), row.repeat(300));
+    }
+}
+
+#[test]
+fn a_log_keeps_its_ends_and_whatever_stands_out() {
+    let notable = [
+        "2027-01-02 10:00:00 INFO api: GET /users/zed 500 in 3 ms",
+        "2027-01-02 10:00:00 INFO api: GET /users/zed 200 in 9000 ms",
+        "2027-01-02 10:00:00 INFO api: switched to read-only mode",
+        "2027-01-02 10:00:00 WARN api: GET /users/zed 200 in 3 ms",
+    ];
+    let input = notable
+        .map(|line| lines(200, request) + line + "\n")
+        .concat()
+        + &lines(250, request);
+    let text = shown("./app", &input);
+    for line in notable {
+        assert!(
+            text.contains(&format!("{}\n{line}\n", request(199))),
+            "{line}"
+        );
+    }
+    assert!(text.starts_with(&request(0)) && text.trim_end().ends_with(&request(249)));
+    let count = |line: &str| {
+        line.strip_prefix("[reins: ")
+            .map_or(1, |rest| rest.split(' ').next().unwrap().parse().unwrap())
+    };
+    assert_eq!(
+        text.lines().map(count).sum::<usize>(),
+        input.lines().count()
+    );
+    assert!(text.lines().count() < 35, "{text}");
+}
+
+#[test]
+fn warnings_that_differ_all_stay() {
+    let input = lines(100, |number| {
+        format!("2027-01-02 10:00:00 WARNING disk {number} is slow")
+    });
+    assert_eq!(shown("docker logs web", &input), input);
+}
+
+#[test]
+fn redraws_leave_the_last_frame_and_any_error() {
+    let frames = |range: std::ops::Range<u32>| {
+        range
+            .map(|done| format!("Uploading the archive {done}%\r"))
+            .collect::<String>()
+    };
+    let input = frames(0..50) + "error: link dropped\r" + &frames(50..91);
+    assert_eq!(
+        shown("./upload", &input),
+        "error: link dropped\nUploading the archive 90%\n"
+    );
+}
+
+#[test]
+fn a_crash_leaves_the_last_test_in_view() {
+    assert_eq!(
+        shown("cargo test", &passing_tests(100)),
+        "test parser::reads_case_99 ... ok\n"
+    );
+}
+
+#[test]
+fn an_unknown_runner_keeps_failures_and_totals() {
+    let passes = lines(60, |number| {
+        format!("{} handles errors ... OK", name(number))
+    });
+    let text = shown(
+        "make test",
+        &format!("{passes}cache ... FAILED\n{passes}120 tests passed\nlint ... OK\n"),
+    );
+    let run = "k handles errors ... OK\n[reins: 58 similar lines]\npt handles errors ... OK\n";
+    assert_eq!(
+        text,
+        format!("{run}cache ... FAILED\n{run}120 tests passed\nlint ... OK\n")
+    );
+}
+
+#[test]
+fn what_a_running_test_prints_stays_even_if_it_looks_like_a_result() {
+    let passes = lines(40, |number| {
+        format!("=== RUN   Test{number}\n--- PASS: Test{number} (0.00s)")
+    });
+    let failure = "=== RUN   TestRunner\n    run_test.go:9: child said:\n        --- PASS: TestChild (0.00s)\n--- FAIL: TestRunner (0.00s)\n";
+    assert_eq!(shown("go test -v", &(passes + failure)), failure);
+}
