@@ -10,6 +10,7 @@ mod calls;
 mod digest;
 mod index;
 mod live;
+mod lock;
 mod logs;
 mod overview;
 mod prices;

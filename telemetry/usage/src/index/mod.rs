@@ -1,6 +1,7 @@
 //! The index of all logs: `usage.db`. It is a file of its own, so that a long first build never
 //! holds up the recording of tool calls.
 
+mod build;
 mod forget;
 mod lineage;
 mod origins;
@@ -12,9 +13,8 @@ mod writer;
 use std::fs::File;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use reins_config::Paths;
-use reins_config::files::open_lock;
 use reins_telemetry::database;
 use rusqlite::Connection;
 
@@ -24,6 +24,7 @@ pub(crate) use self::origins::{Origin, Places};
 pub(crate) use self::quarters::Slice;
 pub use self::refresh::{Problem, Progress, Refreshed};
 use crate::digest::Digest;
+use crate::lock::wait_for_lock;
 use crate::logs::files::LogFolder;
 use crate::prices::Prices;
 use crate::{Accounts, Settings};
@@ -103,9 +104,6 @@ impl Index {
 
     /// Waits for the right to write, which lasts until the file is dropped.
     fn lock(&self) -> Result<File> {
-        let path = self.paths.data_dir.join("usage.lock");
-        let lock =
-            open_lock(&path).and_then(|file| fs2::FileExt::lock_exclusive(&file).map(|()| file));
-        lock.with_context(|| format!("cannot lock {}", path.display()))
+        wait_for_lock(&self.paths.data_dir.join("usage.lock"))
     }
 }

@@ -8,9 +8,12 @@ use jiff::Timestamp;
 use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 
-use super::codex_counters::{Counters, Usage};
+use super::codex_counters::Counters;
+use super::codex_lines::{
+    Envelope, SessionMeta, SettingsEvent, TokenCount, TurnContext, UsageRecord,
+};
 use super::files::LogFile;
-use super::json::{self, Count, Maybe, Text};
+use super::json;
 use super::{Damaged, Findings, Format, Identity, Line, Request, Speaker, Spend, Thread};
 use crate::digest::Digest;
 use crate::quota::{CodexLimits, Reading, Source};
@@ -21,79 +24,6 @@ const HEAD_BYTES: usize = 100;
 /// A fork writes its parent's events within this time of its start.
 const REPLAY_MS: i64 = 2000;
 const UUID_CHARS: usize = 36;
-
-#[derive(Deserialize)]
-struct Envelope<'a, P> {
-    #[serde(borrow, default)]
-    timestamp: Maybe<Text<'a>>,
-    #[serde(rename = "type")]
-    kind: Text<'a>,
-    payload: P,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct SessionMeta {
-    id: Option<String>,
-    cwd: Option<String>,
-    git: Maybe<Git>,
-    forked_from_id: Option<String>,
-    source: serde_json::Value,
-    history_base: Option<serde::de::IgnoredAny>,
-}
-
-#[derive(Deserialize)]
-struct Git {
-    branch: String,
-}
-
-impl SessionMeta {
-    fn spawned_by(&self) -> Option<&str> {
-        self.source
-            .pointer("/subagent/thread_spawn/parent_thread_id")?
-            .as_str()
-    }
-}
-
-#[derive(Deserialize)]
-struct TurnContext {
-    model: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct SettingsEvent {
-    thread_settings: Option<ThreadSettings>,
-}
-
-#[derive(Deserialize)]
-struct ThreadSettings {
-    model: Option<String>,
-    service_tier: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct UsageRecord<'a> {
-    #[serde(borrow)]
-    response_id: Option<Text<'a>>,
-    model: Option<Text<'a>>,
-    usage: Option<Usage>,
-}
-
-#[derive(Deserialize)]
-struct TokenCount<'a> {
-    #[serde(borrow, rename = "type")]
-    kind: Option<Text<'a>>,
-    info: Option<TokenInfo>,
-    rate_limits: Option<&'a serde_json::value::RawValue>,
-}
-
-#[derive(Deserialize)]
-struct TokenInfo {
-    total_token_usage: Option<Usage>,
-    last_token_usage: Option<Usage>,
-    #[serde(default)]
-    model_context_window: Count,
-}
 
 #[derive(Default, Serialize, Deserialize)]
 struct State {
@@ -280,14 +210,10 @@ impl Codex {
         };
         if let Some(info) = event.info {
             self.state.context_window = info.model_context_window.0;
-            let inherited = self
-                .meta
-                .as_ref()
-                .is_some_and(|meta| meta.history_base.is_some());
-            if let Some(step) =
-                self.state
-                    .counters
-                    .event(info.total_token_usage, info.last_token_usage, inherited)
+            if let Some(step) = self
+                .state
+                .counters
+                .event(info.total_token_usage, info.last_token_usage)
             {
                 let identity = Identity::Step {
                     thread: self.thread,

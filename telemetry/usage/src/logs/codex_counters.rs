@@ -59,7 +59,7 @@ pub(super) struct Step {
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Counters {
-    total: Option<Figures>,
+    total: Figures,
     /// How often the totals began anew, after which they may pass the same values again.
     restarts: i64,
     /// Records whose event may be still to come.
@@ -83,20 +83,14 @@ impl Counters {
         Some(disjoint(usage.figures()))
     }
 
-    /// `inherited`: the thread's totals start from its parent's, with nothing replayed.
-    pub fn event(
-        &mut self,
-        total: Option<Usage>,
-        last: Option<Usage>,
-        inherited: bool,
-    ) -> Option<Step> {
-        let before = self.total.unwrap_or_default();
+    pub fn event(&mut self, total: Option<Usage>, last: Option<Usage>) -> Option<Step> {
+        let before = self.total;
         let last = last.map(Usage::figures);
         let total = match total {
             Some(total) => total.figures(),
             None => last.map(|last| std::array::from_fn(|class| before[class] + last[class]))?,
         };
-        let is_first = self.total.replace(total).is_none();
+        self.total = total;
         if total == before {
             return None;
         }
@@ -118,7 +112,7 @@ impl Counters {
             self.unmatched_records.drain(..=place);
         }
         // Where records are written, an event without one is a request only if its figures add up.
-        let restated = is_first && inherited || self.has_records && (restarted || rise != used);
+        let restated = self.has_records && (restarted || rise != used);
         self.unmatched_event = (recorded.is_none() && !restated).then_some(used);
 
         let position = total

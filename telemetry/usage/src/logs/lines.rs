@@ -86,10 +86,16 @@ pub(crate) fn with_records<T>(
     // A writer that died mid-line leaves a stump, and the next record is appended right after it.
     let mut values = serde_json::Deserializer::from_slice(line).into_iter::<IgnoredAny>();
     let mut done = 0;
-    while let Some(Ok(_)) = values.next() {
-        let record = &line[done..values.byte_offset()];
-        done = values.byte_offset();
-        let _ = read_record(record.trim_ascii());
+    loop {
+        match values.next() {
+            Some(Ok(_)) => {
+                let _ = read_record(line[done..values.byte_offset()].trim_ascii());
+                done = values.byte_offset();
+            }
+            Some(Err(error)) if !error.is_eof() => break,
+            // Merely cut short: an object at its end is a part of it, not a record.
+            _ => return Err(Damaged),
+        }
     }
     let rest = &line[done..];
     let mut tails = memmem::find_iter(rest, b"{\"")
@@ -139,6 +145,7 @@ mod tests {
             (r#"{"n":1}{"n":2}"#, vec![1, 2]),
             ("\0\0\0{\"n\":2}", vec![2]),
             (r#"{"n":1"#, vec![]),
+            (r#"{"input":{"n":1}"#, vec![]),
         ] {
             let mut found = Vec::new();
             let result = with_records(line.as_bytes(), |record| {

@@ -4,6 +4,7 @@
 mod claude;
 pub(crate) mod codex;
 mod codex_counters;
+mod codex_lines;
 pub(crate) mod files;
 pub(crate) mod gemini;
 pub(crate) mod json;

@@ -10,8 +10,8 @@ use crate::Agent;
 pub(super) const FIVE_HOURS: u32 = 5 * 60;
 pub(super) const DAY: u32 = 24 * 60;
 pub(super) const WEEK: u32 = 7 * DAY;
-/// Sources round the same reset differently, Claude Code's text to the hour.
-const SAME_RESET: SignedDuration = SignedDuration::from_hours(1);
+/// Sources round the same reset differently.
+const SAME_RESET: SignedDuration = SignedDuration::from_mins(5);
 const STALE_AFTER: SignedDuration = SignedDuration::from_mins(10);
 const KEPT_AFTER_EXPIRY: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// Earlier in a window, one request would look like a sprint.

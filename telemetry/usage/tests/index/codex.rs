@@ -116,13 +116,19 @@ fn a_fork_that_replays_events_without_their_records_adds_nothing() {
 
 #[test]
 fn a_fork_that_inherits_only_totals_does_not_count_them() {
-    let mut child = Rollout::new("parent", 0)
-        .response(1)
-        .response(2)
-        .fork("child", DAY);
+    let (home, parent) = (
+        Home::new(),
+        Rollout::new("parent", 0).response(1).response(2),
+    );
+    let mut child = parent.fork("child", DAY);
     child.lines.drain(1..child.lines.len() - 1);
-    child.lines[0]["payload"]["history_base"] = json!({"thread_id": "parent"});
-    assert_eq!(output_of(&child.response(4)), 4);
+    [parent, child.response(4)]
+        .iter()
+        .for_each(|rollout| rollout.save(&home));
+    assert_eq!(
+        outputs(&home.report(Unit::Session)),
+        ["parent=3", "child=4"]
+    );
 }
 
 #[test]

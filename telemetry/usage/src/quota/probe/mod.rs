@@ -11,17 +11,18 @@ mod program;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::{fs, io, thread};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use jiff::{SignedDuration, Timestamp};
-use reins_config::files::{open_lock, write_atomic};
+use reins_config::files::write_atomic;
 use reins_config::{Paths, Switch, name_for_path};
 use serde::{Deserialize, Serialize};
 
 use self::program::Program;
 use super::{Reading, Store};
+use crate::lock::wait_for_lock;
 use crate::{Account, Accounts, Agent, Settings};
 
 /// `reins usage` takes this hidden flag with an [`Account`] in JSON, and calls [`Prober::probe`].
@@ -143,9 +144,8 @@ impl Prober {
         self
     }
 
-    /// Starts a probe for each account in use whose readings are stale, and returns at once. Each
-    /// runs in a `reins` process of its own, which finishes even if this one exits. It may be
-    /// called on every frame.
+    /// Starts a probe for each account in use whose readings are stale, and returns at once.
+    /// It may be called on every frame.
     pub fn start_stale(&mut self, now: Timestamp) {
         if self
             .checked_at
@@ -162,40 +162,38 @@ impl Prober {
             .iter()
             .filter(|account| account.root.is_dir() && self.is_due(account, now))
         {
-            if let Err(error) = start_detached(account) {
-                tracing::debug!("cannot start a quota probe: {error}");
+            match start_detached(account) {
+                Ok(mut child) => drop(thread::spawn(move || child.wait())),
+                Err(error) => tracing::debug!("cannot start a quota probe: {error}"),
             }
         }
     }
 
-    /// Probes every stale account, or waits for the process that is doing so.
-    pub fn probe_stale(&self) -> Result<()> {
-        thread::scope(|scope| {
-            let probes: Vec<_> = self
-                .accounts
-                .iter()
-                .map(|account| scope.spawn(|| self.probe(account, true)))
-                .collect();
-            probes.into_iter().try_for_each(|probe| {
-                probe
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            })
-        })
+    /// Probes every stale account, and waits for those probes and any that others have started.
+    pub fn probe_stale(&self, now: Timestamp) -> Result<()> {
+        let due = self
+            .accounts
+            .iter()
+            .filter(|account| self.is_due(account, now));
+        let children: io::Result<Vec<_>> = due.map(start_detached).collect();
+        for mut child in children.context("cannot start a quota probe")? {
+            child.wait()?;
+        }
+        let tried = self
+            .accounts
+            .iter()
+            .filter(|account| self.attempt(account).is_some());
+        tried
+            .map(|account| self.lock(account))
+            .try_for_each(|lock| lock.map(drop))
     }
 
-    /// Probes `account` if it is due. If another process is at it, waits only if told to.
-    pub fn probe(&self, account: &Account, wait: bool) -> Result<()> {
+    /// Probes `account` in this process, if it is still due once no other is doing so.
+    pub fn probe(&self, account: &Account) -> Result<()> {
         let Some(program) = Program::find(account, &self.search_path) else {
             return Ok(());
         };
-        let record = self.record_path(account);
-        let lock = open_lock(&record.with_extension("lock"))?;
-        if wait {
-            fs2::FileExt::lock_exclusive(&lock)?;
-        } else if fs2::FileExt::try_lock_exclusive(&lock).is_err() {
-            return Ok(());
-        }
+        let (record, _lock) = (self.record_path(account), self.lock(account)?);
         let started_at = Timestamp::now();
         if !self.is_due(account, started_at) {
             return Ok(());
@@ -258,6 +256,10 @@ impl Prober {
         serde_json::from_slice(&fs::read(self.record_path(account)).ok()?).ok()
     }
 
+    fn lock(&self, account: &Account) -> Result<fs::File> {
+        wait_for_lock(&self.record_path(account).with_extension("lock"))
+    }
+
     fn record_path(&self, account: &Account) -> PathBuf {
         self.paths.data_dir.join(format!(
             "probes/{}-{}.json",
@@ -305,8 +307,9 @@ fn json_in(output: &str) -> serde_json::Value {
         .unwrap_or_default()
 }
 
-fn start_detached(account: &Account) -> io::Result<()> {
-    let mut child = Command::new(std::env::current_exe()?)
+/// A probe has a process of its own, so that its time limit holds even if the caller is killed.
+fn start_detached(account: &Account) -> io::Result<Child> {
+    Command::new(std::env::current_exe()?)
         .args([
             "usage",
             &format!("--{PROBE_FLAG}"),
@@ -316,9 +319,7 @@ fn start_detached(account: &Account) -> io::Result<()> {
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .process_group(0)
-        .spawn()?;
-    thread::spawn(move || child.wait());
-    Ok(())
+        .spawn()
 }
 
 #[cfg(test)]
