@@ -9,7 +9,7 @@ use crate::marker;
 use crate::severity::{self, Severity};
 
 /// At this size the text gathered so far is thinned out.
-const BUFFER: usize = 1024 * 1024;
+const BUFFER: usize = 512 * 1024;
 /// Room allowed for each "lines not shown" marker.
 const GAP_COST: usize = 36;
 /// Later lines with the same wording, such as one error logged in a loop, rank no higher than others.

@@ -67,7 +67,7 @@ impl Filter {
     /// Fails only if `out` does.
     pub fn push(&mut self, bytes: &[u8], out: &mut impl Write) -> io::Result<()> {
         self.stream.push(bytes, &mut Tee(out, &mut self.record))?;
-        if self.stream.is_undecided()
+        if self.stream.is_holding()
             && self.held_since.get_or_insert_with(Instant::now).elapsed() > LONGEST_HOLD
         {
             self.held_since = None;
@@ -86,7 +86,7 @@ impl Filter {
         self.stream.finish(&mut Tee(out, &mut self.record))?;
         let closed = self
             .stream
-            .has_cut()
+            .has_cut
             .then(|| self.stream.close(false))
             .flatten();
         let wants_excerpt = closed.is_some() || exit_code != Some(0);
@@ -121,15 +121,30 @@ pub fn distil_file(
         return None;
     }
     let (mut stream, purpose) = start(request)?;
+    stream.spool.expect(size);
+    // A script's long, successful output may be data, which the client itself keeps whole.
+    let may_shorten = exit_code != Some(0) || purpose >= Purpose::Build;
+    let result = replacement(&mut stream, file, size, limit, may_shorten);
+    if result.is_none() {
+        stream.spool.discard();
+    }
+    result
+}
+
+fn replacement(
+    stream: &mut Stream,
+    file: &File,
+    size: u64,
+    limit: usize,
+    may_shorten: bool,
+) -> Option<(Vec<u8>, Outcome)> {
     let mut digest = Digest::new(limit);
-    let was_read = read_into(file, size, &mut stream, &mut digest).is_ok();
-    // An unknown program's long, successful output may be data, which the client itself keeps whole.
-    let must_fit = !digest.fits(0) && (exit_code != Some(0) || purpose >= Purpose::Build);
-    if !stream.has_cut() && !must_fit {
+    read_into(file, size, stream, &mut digest).ok()?;
+    let room = marker::LONGEST_CLOSING + stream.spool.path_length();
+    let is_worthwhile = stream.has_cut || may_shorten && !digest.fits(0);
+    if !is_worthwhile || limit < 2 * room {
         return None;
     }
-    let room =
-        marker::LONGEST_CLOSING + request.save_dir.as_os_str().len() + saved::FILE_NAME_LENGTH;
     let (saved, closing) = stream.close(!digest.fits(room))?;
     let mut text = digest.text(room);
     let excerpt = excerpt_from(&text);
@@ -137,20 +152,13 @@ pub fn distil_file(
         text.push(b'\n');
     }
     text.extend_from_slice(closing.as_bytes());
-    let shown_bytes = text.len() as u64;
-    if !was_read || !stream.saved_everything() || shown_bytes >= size || limit < 2 * room {
-        saved::discard(&saved);
-        return None;
-    }
-    Some((
-        text,
-        Outcome {
-            raw_bytes: stream.raw_bytes,
-            shown_bytes,
-            saved: Some(saved),
-            excerpt,
-        },
-    ))
+    let outcome = Outcome {
+        raw_bytes: size,
+        shown_bytes: text.len() as u64,
+        saved: Some(saved),
+        excerpt,
+    };
+    (outcome.shown_bytes < size && !stream.spool.has_failed()).then_some((text, outcome))
 }
 
 fn read_into(file: &File, size: u64, stream: &mut Stream, digest: &mut Digest) -> io::Result<()> {
@@ -200,10 +208,14 @@ fn start(request: Request) -> Option<(Stream, Purpose)> {
     if request.command.is_some() && saved::is_fetched_often(request.fetch_dir, key) {
         return None;
     }
-    let engine = catch_unwind(|| Engine::new(&call, &settings.rules)).ok()?;
+    let purpose = call.purpose;
     Some((
-        Stream::new(engine, call.authors, Spool::new(request.save_dir, key)),
-        call.purpose,
+        Stream::new(
+            call,
+            settings.rules.clone(),
+            Spool::new(request.save_dir, key),
+        ),
+        purpose,
     ))
 }
 

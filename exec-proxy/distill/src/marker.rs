@@ -37,10 +37,15 @@ impl Tally {
 }
 
 /// The most that `closing` takes beyond its path, a newline before it included.
-pub(crate) const LONGEST_CLOSING: usize = 140;
+pub(crate) const LONGEST_CLOSING: usize = 128;
 
 /// The last line: what went, and where it is.
-pub(crate) fn closing(tally: &Tally, shortened_to_fit: bool, path: &Path) -> String {
+pub(crate) fn closing(
+    tally: &Tally,
+    shortened_to_fit: bool,
+    path: &Path,
+    is_whole: bool,
+) -> String {
     let names = [
         (Noise::Tests, "passing/skipped tests"),
         (Noise::Progress, "progress"),
@@ -70,7 +75,12 @@ pub(crate) fn closing(tally: &Tally, shortened_to_fit: bool, path: &Path) -> Str
             );
         }
     }
-    let _ = writeln!(text, "; full text: {}]", path.display());
+    let what = if is_whole {
+        "full text"
+    } else {
+        "part of the text"
+    };
+    let _ = writeln!(text, "; {what}: {}]", path.display());
     text
 }
 

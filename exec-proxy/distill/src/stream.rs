@@ -2,20 +2,23 @@
 //!
 //! Until a stretch of output has saved more than the closing marker will cost, it is shown raw.
 
+use std::cell::LazyCell;
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::Saved;
 use crate::engine::Engine;
 use crate::marker::{self, Noise, Tally};
-use crate::purpose::Authors;
+use crate::purpose::{Authors, Call};
 use crate::saved::Spool;
+use crate::{Rule, Saved};
 
 /// The decision is taken at multiples of this, so it does not depend on how the input was chunked.
 const WINDOW: u64 = 64 * 1024;
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
+    /// Too little has come to be worth cutting, so the engine has not seen it.
+    Small,
     Undecided,
     Cutting,
     /// The copy cannot be written or the engine broke, so the rest passes through.
@@ -23,10 +26,12 @@ enum State {
 }
 
 pub(crate) struct Stream {
-    engine: Engine,
+    /// Built on first use, which small outputs never get to.
+    engine: LazyCell<Engine, Box<dyn FnOnce() -> Engine + Send>>,
     authors: Authors,
-    spool: Spool,
+    pub spool: Spool,
     state: State,
+    pub has_cut: bool,
     /// Input that has not been shown while undecided.
     held: Vec<u8>,
     pub raw_bytes: u64,
@@ -36,18 +41,23 @@ impl Stream {
     /// Less output than this passes untouched.
     pub const SMALL_OUTPUT: u64 = 1000;
 
-    pub fn new(engine: Engine, authors: Authors, spool: Spool) -> Stream {
+    pub fn new(call: Call, user_rules: Vec<Rule>, spool: Spool) -> Stream {
         Stream {
-            engine,
-            authors,
+            authors: call.authors,
+            engine: LazyCell::new(Box::new(move || Engine::new(&call, &user_rules))),
             spool,
-            state: State::Undecided,
+            state: State::Small,
+            has_cut: false,
             held: Vec::new(),
             raw_bytes: 0,
         }
     }
 
-    pub fn is_undecided(&self) -> bool {
+    pub fn is_holding(&self) -> bool {
+        matches!(self.state, State::Small | State::Undecided)
+    }
+
+    fn is_undecided(&self) -> bool {
         self.state == State::Undecided
     }
 
@@ -72,6 +82,14 @@ impl Stream {
         }
         match self.state {
             State::Raw => return out.write_all(piece),
+            State::Small => {
+                self.held.extend_from_slice(piece);
+                return if self.raw_bytes < Self::SMALL_OUTPUT {
+                    Ok(())
+                } else {
+                    self.start_engine(out)
+                };
+            }
             State::Undecided => self.held.extend_from_slice(piece),
             // Only needed if the engine breaks on this piece.
             State::Cutting => self.held.extend_from_slice(self.engine.unjudged()),
@@ -84,9 +102,18 @@ impl Stream {
         Ok(())
     }
 
+    fn start_engine(&mut self, out: &mut impl Write) -> io::Result<()> {
+        if self.state != State::Small || self.held.is_empty() {
+            return Ok(());
+        }
+        self.state = State::Undecided;
+        let opening = self.held.clone();
+        self.run(|engine| engine.push(&opening), out)
+    }
+
     /// Runs the engine and shows its result if cutting has begun. A panic shows the held input instead.
     fn run(&mut self, work: impl FnOnce(&mut Engine), out: &mut impl Write) -> io::Result<()> {
-        if self.state == State::Raw {
+        if matches!(self.state, State::Small | State::Raw) {
             return Ok(());
         }
         if catch_unwind(AssertUnwindSafe(|| work(&mut self.engine))).is_err() {
@@ -103,12 +130,14 @@ impl Stream {
     }
 
     pub fn release(&mut self, out: &mut impl Write) -> io::Result<()> {
+        self.start_engine(out)?;
         self.run(Engine::release, out)?;
         self.release_lines(out)
     }
 
     /// Shows the complete lines that stay, but no unfinished one.
     pub fn release_lines(&mut self, out: &mut impl Write) -> io::Result<()> {
+        self.start_engine(out)?;
         self.run(|engine| engine.shown().flush(), out)?;
         // While only noise is held nobody waits for it, and more may follow.
         if self.is_undecided() && !self.engine.shown().text.is_empty() {
@@ -118,6 +147,9 @@ impl Stream {
     }
 
     pub fn finish(&mut self, out: &mut impl Write) -> io::Result<()> {
+        if self.state == State::Small {
+            return out.write_all(&self.held);
+        }
         self.settle(Engine::finish, out)
     }
 
@@ -138,7 +170,7 @@ impl Stream {
             return Ok(());
         }
         if self.spool.open() {
-            self.state = State::Cutting;
+            (self.state, self.has_cut) = (State::Cutting, true);
             return self.run(Engine::stop_watching_tables, out);
         }
         self.state = State::Raw;
@@ -161,25 +193,16 @@ impl Stream {
         self.raw_bytes >= Self::SMALL_OUTPUT && !may_be_data && gain >= marker_cost.max(judged / 10)
     }
 
-    pub fn has_cut(&self) -> bool {
-        self.spool.is_open()
-    }
-
     /// Completes the saved copy, creating it if need be. Returns it with the closing marker.
     pub fn close(&mut self, shortened_to_fit: bool) -> Option<(Saved, String)> {
-        let had_cut = self.has_cut();
         let saved = self.spool.close()?;
-        let nothing = Tally::default();
-        let tally = if had_cut {
+        // An engine that panicked while it was being built has cut nothing, and is not touched again.
+        let tally = if self.has_cut {
             &self.engine.shown().tally
         } else {
-            &nothing
+            &Tally::default()
         };
-        let closing = marker::closing(tally, shortened_to_fit, &saved.path);
+        let closing = marker::closing(tally, shortened_to_fit, &saved.path, self.spool.is_whole());
         Some((saved, closing))
-    }
-
-    pub fn saved_everything(&self) -> bool {
-        !self.spool.has_failed()
     }
 }

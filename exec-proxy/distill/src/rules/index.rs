@@ -1,5 +1,6 @@
 //! Many patterns at once. A line's first and last byte rule out nearly all of them.
 
+use super::compile::ByteSet;
 use super::pattern::{Line, Pattern};
 
 pub(super) struct Index<T> {
@@ -9,8 +10,8 @@ pub(super) struct Index<T> {
 
 /// For 64 entries, which of them can match given a first or last byte.
 struct Bank {
-    by_first: [u64; 128],
-    by_last: [u64; 128],
+    by_first: [u64; 64],
+    by_last: [u64; 64],
     enabled: u64,
 }
 
@@ -28,15 +29,15 @@ impl<T> Index<T> {
         let (number, bit) = (self.entries.len() / 64, 1 << (self.entries.len() % 64));
         if number == self.banks.len() {
             self.banks.push(Bank {
-                by_first: [0; 128],
-                by_last: [0; 128],
+                by_first: [0; 64],
+                by_last: [0; 64],
                 enabled: 0,
             });
         }
         let bank = &mut self.banks[number];
         for (table, mut bytes) in [
-            (&mut bank.by_first, pattern.edges.first),
-            (&mut bank.by_last, pattern.edges.last),
+            (&mut bank.by_first, pattern.edges.first.0),
+            (&mut bank.by_last, pattern.edges.last.0),
         ] {
             while bytes != 0 {
                 table[bytes.trailing_zeros() as usize] |= bit;
@@ -60,10 +61,12 @@ impl<T> Index<T> {
 
     /// The value of the earliest pattern that matches.
     pub fn find(&self, line: Line) -> Option<&T> {
-        let (first, last) = (line.text.first()? & 127, line.text.last()? & 127);
+        let (first, last) = (
+            ByteSet::bucket(*line.text.first()?),
+            ByteSet::bucket(*line.text.last()?),
+        );
         for (number, bank) in self.banks.iter().enumerate() {
-            let mut candidates =
-                bank.by_first[usize::from(first)] & bank.by_last[usize::from(last)] & bank.enabled;
+            let mut candidates = bank.by_first[first] & bank.by_last[last] & bank.enabled;
             while candidates != 0 {
                 let (pattern, value) =
                     &self.entries[number * 64 + candidates.trailing_zeros() as usize];

@@ -40,6 +40,7 @@ pub(crate) struct Judge {
     folds: Index<Verdict>,
     /// The second halves of two-line results, which prove nothing by themselves.
     sequels: Index<Verdict>,
+    never_folded: Index<()>,
     previous: Verdict,
     /// Lines that carry another program's line, with how many words come before it.
     wrappers: Index<usize>,
@@ -77,6 +78,7 @@ impl Judge {
             noise: Index::default(),
             folds: Index::default(),
             sequels: Index::default(),
+            never_folded: Index::default(),
             previous: Verdict::Unknown,
             wrappers: Index::default(),
             block_ends: Vec::new(),
@@ -145,7 +147,7 @@ impl Judge {
             "running" => Verdict::Announces(Noise::Tests),
             "step" => Verdict::Announces(Noise::Progress),
             "heading" => Verdict::Heading,
-            "unless" => return self.folds.add(pattern(argument), Verdict::Unknown),
+            "unless" => return self.never_folded.add(pattern(argument), ()),
             "fold" => {
                 return self
                     .folds
@@ -199,26 +201,36 @@ impl Judge {
             return Verdict::Protected;
         }
         self.block = None;
-        while let Some(&tool) = self.signs.find(line) {
-            self.bring_into_force(tool);
+        loop {
+            if let Some(&guard) = self.guards.find(line) {
+                self.block = match guard {
+                    Guard::Line => None,
+                    Guard::Nested => Some(Block::WhileDeeperThan(line.indent)),
+                    Guard::Opens(block) => Some(block),
+                };
+                return Verdict::Protected;
+            }
+            if let Some(&verdict) = self.noise.find(line) {
+                return verdict;
+            }
+            // Looking for other tools comes last because most lines of a long log never get here.
+            match self.signs.find(line) {
+                Some(&tool) => self.bring_into_force(tool),
+                None => return self.weak_verdict(line).unwrap_or(Verdict::Unknown),
+            }
         }
-        if let Some(&guard) = self.guards.find(line) {
-            self.block = match guard {
-                Guard::Line => None,
-                Guard::Nested => Some(Block::WhileDeeperThan(line.indent)),
-                Guard::Opens(block) => Some(block),
-            };
-            return Verdict::Protected;
-        }
-        self.noise
-            .find(line)
+    }
+
+    fn weak_verdict(&self, line: Line) -> Option<Verdict> {
+        let follows_running = self.previous == Verdict::Announces(Noise::Tests);
+        let sequel = follows_running.then(|| self.sequels.find(line)).flatten();
+        sequel
             .or_else(|| {
-                (self.previous == Verdict::Announces(Noise::Tests))
-                    .then(|| self.sequels.find(line))?
+                self.folds
+                    .find(line)
+                    .filter(|_| self.never_folded.find(line).is_none())
             })
-            .or_else(|| self.folds.find(line))
             .copied()
-            .unwrap_or(Verdict::Unknown)
     }
 
     fn continues(&self, block: Block, line: Line) -> bool {

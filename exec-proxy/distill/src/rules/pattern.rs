@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::compile::{Edges, Step, compile};
+use super::compile::{Action, Edges, Step, compile};
 
 /// Matches a whole line, less the blanks at its ends.
 ///
@@ -18,7 +18,7 @@ use super::compile::{Edges, Step, compile};
 #[serde(try_from = "String", into = "String")]
 pub struct Pattern {
     source: Cow<'static, str>,
-    steps: Vec<(Step, u128)>,
+    steps: Vec<Step>,
     indent: Range<usize>,
     pub(super) edges: Edges,
 }
@@ -83,43 +83,41 @@ impl Pattern {
             return false;
         };
         *tries = left;
-        while let Some((step, first)) = self.steps.get(at) {
-            if !can_start(*first, text) {
-                return false;
-            }
+        while let Some(step) = self.steps.get(at) {
             at += 1;
-            let length = match step {
-                Step::Text(range) => {
-                    let wanted = &self.source.as_bytes()[range.clone()];
-                    let found =
-                        text.len() >= wanted.len() && wanted.iter().zip(text).all(|(a, b)| a == b);
-                    if found { wanted.len() } else { 0 }
-                }
-                Step::RunOf(range) => run_length(text, |byte| {
-                    self.source.as_bytes()[range.clone()].contains(&byte)
-                }),
-                Step::Blanks => run_length(text, is_blank),
-                Step::Number => number_length(text),
-                Step::Word => {
+            let length = match &step.action {
+                Action::Text(range) => text_length(self.part(range), text),
+                Action::RunOf(range) => run_length(text, |byte| self.part(range).contains(&byte)),
+                Action::Number => number_length(text),
+                Action::Word => {
                     let word = memchr::memchr2(b' ', b'\t', text).unwrap_or(text.len());
-                    if !matches!(self.steps.get(at), None | Some((Step::Blanks, _))) {
+                    if at < self.steps.len() && !self.first_byte(at).is_some_and(is_blank) {
                         return self.run_from_any(at, text, 1..word + 1, tries);
                     }
                     word
                 }
-                Step::Anything => {
+                Action::Anything => {
                     return at == self.steps.len()
                         || self.run_from_any(at, text, 0..text.len() + 1, tries);
                 }
-                Step::Fork(other) => {
-                    if can_start(self.steps[at].1, text) && self.run(at, text, tries) {
-                        return true;
+                Action::Fork(other) => {
+                    if !step.first.may_start(text) {
+                        return false;
                     }
-                    at = *other;
+                    if self.steps[at].first.may_start(text) {
+                        // The other choices need remembering only if one of them could match too.
+                        if !self.steps[usize::from(*other)].first.may_start(text) {
+                            continue;
+                        }
+                        if self.run(at, text, tries) {
+                            return true;
+                        }
+                    }
+                    at = usize::from(*other);
                     continue;
                 }
-                Step::Jump(target) => {
-                    at = *target;
+                Action::Jump(target) => {
+                    at = usize::from(*target);
                     continue;
                 }
             };
@@ -139,16 +137,13 @@ impl Pattern {
         mut starts: Range<usize>,
         tries: &mut u32,
     ) -> bool {
-        let (one, other) = match &self.steps[at].0 {
-            Step::Text(range) => (
-                self.source.as_bytes()[range.start],
-                self.source.as_bytes()[range.start],
-            ),
-            Step::Blanks => (b' ', b'\t'),
-            _ => {
+        let (one, other) = match self.first_byte(at) {
+            Some(b' ' | b'\t') => (b' ', b'\t'),
+            Some(byte) => (byte, byte),
+            None => {
+                let first = self.steps[at].first;
                 return starts.any(|start| {
-                    can_start(self.steps[at].1, &text[start..])
-                        && self.run(at, &text[start..], tries)
+                    first.may_start(&text[start..]) && self.run(at, &text[start..], tries)
                 });
             }
         };
@@ -166,6 +161,36 @@ impl Pattern {
         }
         false
     }
+
+    fn part(&self, range: &Range<u16>) -> &[u8] {
+        &self.source.as_bytes()[range.start.into()..range.end.into()]
+    }
+
+    fn first_byte(&self, at: usize) -> Option<u8> {
+        match &self.steps[at].action {
+            Action::Text(range) => Some(self.source.as_bytes()[usize::from(range.start)]),
+            _ => None,
+        }
+    }
+}
+
+/// How much of `text` matches `wanted`, or 0.
+fn text_length(wanted: &[u8], text: &[u8]) -> usize {
+    let mut length = 0;
+    for &byte in wanted {
+        if !is_blank(byte) {
+            if text.get(length) != Some(&byte) {
+                return 0;
+            }
+            length += 1;
+        } else {
+            length += run_length(&text[length..], is_blank);
+            if !matches!(text[..length], [.., b' ' | b'\t']) {
+                return 0;
+            }
+        }
+    }
+    length
 }
 
 /// A line split into its indentation and the rest, less trailing blanks.
@@ -196,12 +221,7 @@ impl<'a> Line<'a> {
     }
 }
 
-fn can_start(first: u128, text: &[u8]) -> bool {
-    text.first()
-        .is_none_or(|byte| first >> (byte & 127) & 1 == 1)
-}
-
-pub(super) fn is_blank(byte: u8) -> bool {
+fn is_blank(byte: u8) -> bool {
     byte == b' ' || byte == b'\t'
 }
 

@@ -18,7 +18,7 @@ pub(crate) use spool::Spool;
 
 const ID_LENGTH: usize = 16;
 const KEY_LENGTH: usize = 8;
-pub(crate) const FILE_NAME_LENGTH: usize = "/".len() + ID_LENGTH + ".log".len();
+const FILE_NAME_LENGTH: usize = "/".len() + ID_LENGTH + ".log".len();
 const LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
 const MOST_BYTES_IN_FOLDER: u64 = 256 << 20;
 /// After this many of a command's outputs were fetched in a day, distilling it costs more than it saves.

@@ -10,8 +10,9 @@ use crate::marker;
 
 /// How much of the start is kept on disk.
 const HEAD: u64 = 28 << 20;
-/// How much of the end is kept, and how much of the start while there is no file.
-const IN_MEMORY: usize = 4 << 20;
+/// How much of it is kept while there is no file.
+const HEAD_IN_MEMORY: usize = 2 << 20;
+const TAIL: usize = 4 << 20;
 
 pub(crate) struct Spool {
     dir: PathBuf,
@@ -24,6 +25,7 @@ pub(crate) struct Spool {
     tail: VecDeque<u8>,
     /// Bytes that fell out between the head and the tail.
     lost: u64,
+    has_gap: bool,
 }
 
 impl Spool {
@@ -38,6 +40,7 @@ impl Spool {
             head,
             tail,
             lost: 0,
+            has_gap: false,
         }
     }
 
@@ -45,12 +48,27 @@ impl Spool {
         self.dir.as_os_str().len() + FILE_NAME_LENGTH
     }
 
-    pub fn is_open(&self) -> bool {
+    pub fn is_whole(&self) -> bool {
+        !self.failed && !self.has_gap
+    }
+
+    fn is_open(&self) -> bool {
         self.copy.is_some()
     }
 
     pub fn has_failed(&self) -> bool {
         self.failed
+    }
+
+    /// Creates the file at once if memory will not hold an output of this size.
+    pub fn expect(&mut self, bytes: u64) {
+        if bytes > (HEAD_IN_MEMORY + TAIL) as u64 {
+            self.open();
+        }
+    }
+
+    pub fn discard(&mut self) {
+        self.copy.take().inspect(|(saved, _)| discard(saved));
     }
 
     /// Takes a piece of up to 4 MB. Returns false once the copy can no longer be written.
@@ -61,14 +79,14 @@ impl Spool {
         if self.is_open() && self.written < HEAD {
             return self.attempt(|spool| spool.write(bytes));
         }
-        if !self.is_open() && self.head.len() < IN_MEMORY {
+        if !self.is_open() && self.head.len() < HEAD_IN_MEMORY {
             self.head.extend_from_slice(bytes);
             return true;
         }
         if self.tail.is_empty() {
-            self.tail.reserve_exact(IN_MEMORY);
+            self.tail.reserve_exact(TAIL);
         }
-        let excess = (self.tail.len() + bytes.len()).saturating_sub(IN_MEMORY);
+        let excess = (self.tail.len() + bytes.len()).saturating_sub(TAIL);
         self.tail.drain(..excess);
         self.lost += excess as u64;
         self.tail.extend(bytes);
@@ -78,7 +96,7 @@ impl Spool {
     /// Creates the file with all that has come so far. Returns false, leaving no file, if it cannot.
     pub fn open(&mut self) -> bool {
         if !self.is_open() && !self.failed && !self.attempt(Self::create) {
-            self.copy.take().inspect(|(saved, _)| discard(saved));
+            self.discard();
         }
         self.is_open()
     }
@@ -115,6 +133,7 @@ impl Spool {
 
     fn write_tail(&mut self) -> io::Result<()> {
         if self.lost > 0 {
+            self.has_gap = true;
             let note = marker::unsaved(std::mem::take(&mut self.lost));
             self.write(note.as_bytes())?;
         }
