@@ -8,7 +8,7 @@ use super::tables::is_message;
 /// Whether this is a timestamped log line below warning level.
 pub(super) fn is_quiet(text: &[u8], expects_noise: bool) -> bool {
     if text.starts_with(b"{\"") {
-        return is_quiet_json_log(text);
+        return expects_noise && is_quiet_json_log(text);
     }
     let head = &text[..text.len().min(120)];
     let Some(time) = clock_time(head).filter(|&start| start <= 64) else {
@@ -101,22 +101,31 @@ pub(super) fn http_status(text: &[u8]) -> Option<u16> {
     unnamed.filter(|_| methods.iter().any(|method| contains(text, method)))
 }
 
-pub(super) fn longest_milliseconds(text: &[u8]) -> f64 {
-    let in_milliseconds = |(before, value, after): (&[u8], f64, &[u8])| {
+/// The quantities after the timestamp, last first. Seconds count as milliseconds, since loggers switch unit.
+pub(super) fn quantities(text: &[u8]) -> impl Iterator<Item = f64> {
+    let message = &text[clock_time(text)
+        .filter(|&start| start <= 64)
+        .map_or(0, |start| start + 7)..];
+    let mut values = [0.0; 16];
+    let mut count = 0;
+    for (before, value, after) in numbers(message) {
         let unit = after.strip_prefix(b" ").unwrap_or(after);
         let unit = &unit[..unit
             .iter()
             .take_while(|byte| byte.is_ascii_alphanumeric())
             .count()];
-        let key = before.trim_ascii_end();
-        match unit {
-            b"s" | b"sec" | b"seconds" => value * 1000.0,
-            b"ms" => value,
-            _ if key.ends_with(b"ms=") || key.ends_with(b"ms\":") || key.ends_with(b"Ms\":") => {
+        let is_in_id = before.last().is_some_and(|byte| {
+            byte.is_ascii_alphabetic() || b"/-#:.,_".contains(byte) && !before.ends_with(b"\":")
+        }) || !after.starts_with(b" ")
+            && (unit.len() > 3 || unit.iter().any(u8::is_ascii_digit) || after.starts_with(b"-"));
+        if !is_in_id && count < values.len() {
+            values[count] = if matches!(unit, b"s" | b"sec" | b"seconds") {
+                value * 1000.0
+            } else {
                 value
-            }
-            _ => 0.0,
+            };
+            count += 1;
         }
-    };
-    numbers(text).map(in_milliseconds).fold(0.0, f64::max)
+    }
+    values.into_iter().take(count).rev()
 }

@@ -18,15 +18,34 @@ fn share_done(text: &[u8]) -> Option<f64> {
     })
 }
 
+/// The 7 of `attempt 7` or `step 7`.
+fn round_number(text: &[u8]) -> Option<f64> {
+    const ROUNDS: [&[u8]; 6] = [
+        b"ttempt ",
+        b"teration ",
+        b"poch ",
+        b"step ",
+        b"Step ",
+        b"batch ",
+    ];
+    numbers(text)
+        .find(|(before, _, _)| ROUNDS.iter().any(|round| before.ends_with(round)))
+        .map(|(_, round, _)| round)
+}
+
 /// How far along the work is, if the line is a progress report.
 pub(super) fn counter(text: &[u8], expects_noise: bool) -> Option<f64> {
-    if memchr::memchr2(b'%', b'/', text).is_none() && !contains(text, b" of ") {
-        return None;
-    }
+    let done = if memchr::memchr2(b'%', b'/', text).is_some() || contains(text, b" of ") {
+        share_done(text)
+    } else {
+        None
+    };
     let leads_with_counter = matches!(text, [b'[' | b'(', b' ' | b'0'..=b'9', ..]);
-    share_done(text).filter(|_| {
+    done.or_else(|| round_number(text)).filter(|_| {
         has_bar(text)
-            || !has_fields(text) && (speaks_of_work(text) || expects_noise && leads_with_counter)
+            || !has_fields(text)
+                && !has_columns(text)
+                && (speaks_of_work(text) || expects_noise && leads_with_counter)
     })
 }
 
@@ -44,14 +63,16 @@ fn has_bar(text: &[u8]) -> bool {
     bars.iter().any(|bar| contains(text, bar)) && paces.iter().any(|pace| contains(text, pace))
 }
 
+fn has_columns(text: &[u8]) -> bool {
+    text.split(|&byte| byte != b' ')
+        .filter(|gap| gap.len() >= 2)
+        .count()
+        >= 3
+}
+
 fn has_fields(text: &[u8]) -> bool {
     text.contains(&b'\t')
         || text.starts_with(b"{")
-        || text
-            .split(|&byte| byte != b' ')
-            .filter(|gap| gap.len() >= 2)
-            .count()
-            >= 3
         || text.iter().filter(|&&byte| byte == b'|').count() >= 2
         || text
             .array_windows()

@@ -21,8 +21,9 @@ pub(super) struct Routine {
 struct Seen {
     times: u32,
     variants: Vec<u64>,
-    /// The counter's last value, or the longest usual duration.
-    level: f64,
+    last_counter: f64,
+    /// The highest usual value of each quantity in the line.
+    usual: Vec<f64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,8 +59,8 @@ impl Routine {
         }
         let stands_out = match counter {
             // A figure that goes down is a measurement, or a new task.
-            Some(counter) => counter < std::mem::replace(&mut seen.level, counter),
-            None => seen.is_slow(logs::longest_milliseconds(text)),
+            Some(counter) => counter < std::mem::replace(&mut seen.last_counter, counter),
+            None => seen.has_outlier(logs::quantities(text)),
         };
         Some(if seen.times <= ALWAYS_SHOWN || is_variant || stands_out {
             Novelty::New
@@ -70,12 +71,18 @@ impl Routine {
 }
 
 impl Seen {
-    fn is_slow(&mut self, milliseconds: f64) -> bool {
-        let is_slow = milliseconds >= 1000.0 && milliseconds > self.level * 3.0;
-        // An outlier does not raise the bar for the next one.
-        if !is_slow || self.times <= ALWAYS_SHOWN {
-            self.level = self.level.max(milliseconds);
+    /// Whether a duration, size or count is several times what it has been.
+    fn has_outlier(&mut self, quantities: impl Iterator<Item = f64>) -> bool {
+        let mut found = false;
+        for (place, value) in quantities.enumerate() {
+            let Some(usual) = self.usual.get_mut(place) else {
+                self.usual.push(value);
+                continue;
+            };
+            found |= value > *usual * 5.0 + 50.0;
+            // The bar rises slowly, so that one outlier does not hide the next.
+            *usual = usual.max(value.min(*usual * 2.0 + 50.0));
         }
-        is_slow
+        found
     }
 }

@@ -43,7 +43,7 @@ pub(super) const QUERY_VERBS: &str = "list ls ll tree metadata show view info se
     version help graph export query cquery inspect policy licenses pkg dependencies dependency:tree tasks routes plan \
     output state template expand";
 
-pub(super) const DATA_FLAGS: [&str; 13] = [
+pub(super) const DATA_FLAGS: [&str; 14] = [
     "--help",
     "--version",
     "--json",
@@ -53,6 +53,7 @@ pub(super) const DATA_FLAGS: [&str; 13] = [
     "--collect-only",
     "--co",
     "--dry-run",
+    "--diff",
     "--listTests",
     "--gtest_list_tests",
     "--just-print",

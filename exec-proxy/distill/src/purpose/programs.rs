@@ -80,6 +80,7 @@ pub(super) fn purpose_of(command: &Command) -> Option<Purpose> {
                 _ => purpose_by_names(command.args()),
             }
         }
+        _ if views_text(command) => Purpose::Data,
         _ if is_interpreter(program) => script_purpose(command.args()),
         _ => purpose_by_script_name(program),
     })
@@ -166,6 +167,20 @@ fn remote_purpose(command: &Command) -> Purpose {
     }
 }
 
+/// Whether an unknown program is given text to show or narrow, as in `make | ./errors` or `./view ci.log`.
+fn views_text(command: &Command) -> bool {
+    let reads_file = |arg: &String| {
+        arg.ends_with(".log") && !arg.contains('=')
+            || arg.contains("open(")
+            || arg.contains("readFile")
+    };
+    match command.program() {
+        "sh" | "bash" | "zsh" if command.reads_pipe => false,
+        "perl" | "ruby" if command.has_short_flag('n') || command.has_short_flag('p') => true,
+        _ => command.reads_pipe || command.args().iter().any(reads_file),
+    }
+}
+
 fn is_interpreter(program: &str) -> bool {
     program.starts_with("python")
         || is_in(
@@ -198,7 +213,9 @@ fn purpose_by_script_name(name: &str) -> Purpose {
         Purpose::Unknown
     } else if has("test tests runtests unittests spec specs") {
         Purpose::Tests
-    } else if has("build compile install bootstrap serve server runserver service worker daemon") {
+    } else if has(
+        "build compile install bootstrap serve server runserver service app worker daemon",
+    ) {
         Purpose::Build
     } else {
         Purpose::Unknown
@@ -211,8 +228,10 @@ fn purpose_by_names(names: &[String]) -> Purpose {
     let purpose_of_part = |part: &str| {
         if is_in("check verify ci", part) || part.ends_with("Test") || is_in(TEST_PROGRAMS, part) {
             Purpose::Tests
-        } else if is_in("all package lint typecheck clean release setup dev", part)
-            || part.starts_with("assemble")
+        } else if is_in(
+            "all package lint typecheck clean release setup dev start",
+            part,
+        ) || part.starts_with("assemble")
         {
             Purpose::Build
         } else {

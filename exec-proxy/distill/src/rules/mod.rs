@@ -147,6 +147,7 @@ impl Judge {
             "running" => Verdict::Announces(Noise::Tests),
             "step" => Verdict::Announces(Noise::Progress),
             "heading" => Verdict::Heading,
+            "except" => Verdict::Unknown,
             "unless" => return self.never_folded.add(pattern(argument), ()),
             "fold" => {
                 return self

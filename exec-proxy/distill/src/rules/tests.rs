@@ -14,7 +14,8 @@ const DROPPING: [&str; 8] = [
     "fold",
     "fold-test",
 ];
-const OTHER: [&str; 10] = [
+const OTHER: [&str; 11] = [
+    "except",
     "after",
     "command",
     "when",

@@ -135,14 +135,9 @@ fn files_in(dir: &Path) -> Vec<Entry> {
         .collect()
 }
 
-/// FNV-1a, which unlike the standard hasher is the same in every version of the binary.
 pub(crate) fn command_key(project: Option<&Path>, invocations: &[String]) -> u32 {
     let project = project.map_or(&[][..], |path| path.as_os_str().as_encoded_bytes());
-    let parts = std::iter::once(project).chain(invocations.iter().map(String::as_bytes));
-    let bytes = parts.flat_map(|part| part.iter().chain(&[0]));
-    bytes.fold(0x811c_9dc5, |hash, &byte| {
-        (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
-    })
+    reins_config::stable_hash(&[project, invocations.join("\0").as_bytes()].join(&0)) as u32
 }
 
 fn new_id(key: u32) -> String {

@@ -51,7 +51,7 @@ fn a_log_keeps_its_ends_and_whatever_stands_out() {
         .map(|line| lines(200, request) + line + "\n")
         .concat()
         + &lines(250, request);
-    let text = shown("./app", &input);
+    let text = shown("./tool", &input);
     for line in notable {
         assert!(
             text.contains(&format!("{}\n{line}\n", request(199))),
@@ -68,6 +68,20 @@ fn a_log_keeps_its_ends_and_whatever_stands_out() {
         input.lines().count()
     );
     assert!(text.lines().count() < 35, "{text}");
+}
+
+#[test]
+fn a_count_that_jumps_stays_and_json_from_a_script_is_data() {
+    let line = |number: usize| {
+        format!(
+            r#"{{"level":"info","ts":{number},"msg":"tick","depth":{}}}"#,
+            if number == 70 { 9800 } else { number % 20 }
+        )
+    };
+    let input = lines(200, line);
+    let text = shown("kubectl logs web", &input);
+    assert!(text.contains("9800") && text.lines().count() < 10, "{text}");
+    assert_eq!(shown("python events.py", &input), input);
 }
 
 #[test]
