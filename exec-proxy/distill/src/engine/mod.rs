@@ -169,7 +169,11 @@ impl Sorter {
         self.drop_frame();
         self.frame.extend_from_slice(text);
         self.frame.push(b'\n');
-        if !is_status_frame(text.trim_ascii(), self.expects_noise) {
+        // In a failure, a carriage return may be part of the very value that was wrong.
+        if !is_status_frame(
+            text.trim_ascii(),
+            self.expects_noise && !self.judge.is_in_block(),
+        ) {
             self.keep_frame();
         }
     }
@@ -191,6 +195,10 @@ impl Sorter {
     fn line_or_end_of_frame(&mut self, line: &[u8]) {
         if !self.frame.is_empty() && line.trim_ascii().is_empty() {
             return self.keep_frame();
+        }
+        if !self.frame.is_empty() && severity::of(line).is_some() {
+            // It says how far the work had got.
+            self.keep_frame();
         }
         self.drop_frame();
         self.line(line);

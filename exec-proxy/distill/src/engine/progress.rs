@@ -100,7 +100,7 @@ pub(super) fn is_status_frame(text: &[u8], expects_noise: bool) -> bool {
             | [b'|' | b'/' | b'-' | b'\\', b' ', ..]
             | [0xe2, 0xa0..=0xa3, ..]
     );
-    let is_status = expects_noise
+    let is_status = expects_noise && text.iter().any(u8::is_ascii_digit)
         || is_spinner
         || has_bar(text)
         || !has_fields(text)

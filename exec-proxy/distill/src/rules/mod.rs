@@ -188,6 +188,10 @@ impl Judge {
         self.noise.add(pattern(argument), verdict);
     }
 
+    pub fn is_in_block(&self) -> bool {
+        self.block.is_some()
+    }
+
     pub fn judge(&mut self, line: Line) -> Verdict {
         let line = self
             .wrappers

@@ -107,6 +107,15 @@ fn redraws_leave_the_last_frame_and_any_error() {
 }
 
 #[test]
+fn a_carriage_return_in_a_failure_hides_nothing() {
+    let text = shown(
+        "cargo test",
+        &(passing_tests(100) + "failures:\n  left: row 1\rrow 2\n"),
+    );
+    assert_eq!(text, "failures:\n  left: row 1\nrow 2\n");
+}
+
+#[test]
 fn a_crash_leaves_the_last_test_in_view() {
     assert_eq!(
         shown("cargo test", &passing_tests(100)),
