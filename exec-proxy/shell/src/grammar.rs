@@ -1,6 +1,7 @@
 //! Lists, pipelines and compound commands, flattened into simple commands as they are read.
 
-use crate::command::{Command, Redirect, Sink, starts_with_assignment};
+use crate::command::{Command, Sink, starts_with_assignment};
+use crate::redirects::{Heredoc, follow_redirects};
 use crate::{MAX_BYTES, MAX_DEPTH, Script, wrappers};
 
 pub(crate) fn parse(text: &str) -> Option<Script> {
@@ -24,12 +25,6 @@ pub(crate) struct Parser<'a> {
     /// Here-documents whose bodies start after the next newline.
     pub heredocs: Vec<Heredoc>,
     is_compound: bool,
-}
-
-pub(crate) struct Heredoc {
-    pub delimiter: String,
-    pub strips_tabs: bool,
-    pub expands: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -342,49 +337,6 @@ impl<'a> Parser<'a> {
         Some(())
     }
 
-    /// `Some(None)` when no redirection starts here.
-    fn redirect(&mut self) -> Option<Option<Redirect>> {
-        const OPERATORS: [&str; 12] = [
-            "<<<", "<<-", "&>>", "<<", "&>", ">>", ">|", ">&", "<&", "<>", "<", ">",
-        ];
-        self.skip_blanks();
-        let after_number = self.rest.trim_start_matches(|c: char| c.is_ascii_digit());
-        let number = &self.rest[..self.rest.len() - after_number.len()];
-        let operator = OPERATORS
-            .into_iter()
-            .find(|operator| after_number.starts_with(operator));
-        let Some(operator) =
-            operator.filter(|_| !after_number.starts_with("<(") && !after_number.starts_with(">("))
-        else {
-            return Some(None);
-        };
-        self.rest = &after_number[operator.len()..];
-        self.at_word().then_some(())?;
-        let source = self.rest;
-        let mut target = self.word()?;
-        if matches!(operator, "<<" | "<<-") {
-            let expands =
-                source.starts_with(&target) && source.len() - self.rest.len() == target.len();
-            self.heredocs.push(Heredoc {
-                delimiter: target.clone(),
-                strips_tabs: operator == "<<-",
-                expands,
-            });
-        } else if operator.ends_with('&')
-            && target
-                .bytes()
-                .all(|byte| byte.is_ascii_digit() || byte == b'-')
-        {
-            target.insert(0, '&');
-        }
-        let writes = operator.contains('>');
-        Some(Some(Redirect {
-            writes,
-            moves_stdout: writes && matches!(number, "" | "1"),
-            target,
-        }))
-    }
-
     pub fn send_stdout(&mut self, start: usize, sink: Sink) {
         for command in self.commands[start..]
             .iter_mut()
@@ -398,15 +350,5 @@ impl<'a> Parser<'a> {
         for command in &mut self.commands[start..] {
             command.decides_status = false;
         }
-    }
-}
-
-fn follow_redirects(command: &mut Command) {
-    let to_file = command
-        .redirects
-        .iter()
-        .any(|redirect| redirect.moves_stdout && !redirect.is_copy());
-    if to_file && command.stdout == Sink::Shown {
-        command.stdout = Sink::File;
     }
 }

@@ -7,6 +7,7 @@ mod command;
 mod effects;
 mod grammar;
 mod label;
+mod redirects;
 mod words;
 mod wrappers;
 
