@@ -281,7 +281,7 @@ impl<'a> Parser<'a> {
         self.eat("()");
         self.skip_newlines()?;
         let start = self.commands.len();
-        self.deeper(Self::compound)?.then_some(())?;
+        self.deeper(Self::command)?;
         self.ignore_status(start);
         self.is_compound = true;
         Some(())

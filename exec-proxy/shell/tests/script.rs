@@ -39,7 +39,7 @@ fn finds_commands_at_any_depth() {
             "git commit -m \"$(cat <<'EOF'\nFix (it's) done\nEOF\n)\"",
             "cat git",
         ),
-        ("f() { a; }; function g { b; }; f", "a b f"),
+        ("f() { a; } >&2; function g { b; }; f", "a b f"),
         ("[[ -f x && ( $a < b || $a =~ ^(c|d)$ ) ]] && e", "[[ e"),
         ("sudo -u me env A=1 timeout -s KILL 5 nice -n 3 /bin/a", "a"),
         (
