@@ -14,21 +14,27 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// A file that is not a sound database is set aside, and a new one takes its place.
 pub fn open(path: &Path, migrations: &[&str]) -> Result<Connection> {
     let opened = match try_open(path, migrations) {
-        Err(error) if is_corruption(&error) => {
-            // Of several processes that find the damage, only the first may move the file.
-            let lock = open_lock(&with_suffix(path, ".lock"))?;
-            fs2::FileExt::lock_exclusive(&lock)?;
-            try_open(path, migrations).or_else(|error| {
-                if !is_corruption(&error) {
-                    return Err(error);
-                }
-                set_aside(path)?;
-                try_open(path, migrations)
-            })
-        }
+        Err(error) if is_corruption(&error) => replace_if_damaged(path, migrations),
         opened => opened,
     };
     opened.with_context(|| format!("cannot open {}", path.display()))
+}
+
+/// Checks the whole file, and sets it aside if it is damaged. Close other connections first.
+pub fn replace_if_damaged(path: &Path, migrations: &[&str]) -> Result<Connection> {
+    // Of several processes that find the damage, only the first may move the file.
+    let lock = open_lock(&with_suffix(path, ".lock"))?;
+    fs2::FileExt::lock_exclusive(&lock)?;
+    let checked = try_open(path, migrations).and_then(|connection| {
+        let verdict: String =
+            connection.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+        Ok((verdict == "ok").then_some(connection))
+    });
+    match checked {
+        Ok(Some(sound)) => Ok(sound),
+        Err(error) if !is_corruption(&error) => Err(error),
+        _ => set_aside(path).and_then(|_| try_open(path, migrations)),
+    }
 }
 
 pub fn is_corruption(error: &anyhow::Error) -> bool {
@@ -74,6 +80,7 @@ fn try_open(path: &Path, migrations: &[&str]) -> Result<Connection> {
     }
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(PATIENCE)?;
+    connection.set_prepared_statement_cache_capacity(64);
     connection.set_transaction_behavior(TransactionBehavior::Immediate);
     let version = version_of(&connection, migrations)?;
     set_journal_mode(

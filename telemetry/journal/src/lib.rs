@@ -7,7 +7,7 @@ mod redact;
 mod segment;
 
 pub use append::Journal;
-pub use process::Process;
+pub use process::{Process, Stat};
 pub use record::*;
 pub use redact::{redact, redact_bounded};
 pub use segment::{Entry, Segment};

@@ -27,6 +27,25 @@ impl Process {
         };
         test_kill_process(pid).is_err() || is_zombie(self.pid)
     }
+
+    /// When its newest child that leads a session started, which is how clients run a command.
+    /// Children too young to be more than a hook do not count. Linux only.
+    pub fn newest_command_ms(self) -> Option<i64> {
+        const HOOK_LIFETIME_MS: i64 = 500;
+        scope().filter(|&scope| scope == self.scope)?;
+        let uptime = std::fs::read_to_string("/proc/uptime").ok()?;
+        let uptime_ms = (uptime.split(' ').next()?.parse::<f64>().ok()? * 1000.0) as i64;
+        let children =
+            std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", self.pid)).ok()?;
+        let ages = children.split_whitespace().filter_map(|child| {
+            let stat =
+                Stat::of(child).filter(|stat| stat.field(Stat::SESSION) == child.parse().ok())?;
+            Some(uptime_ms - stat.field(Stat::START)? as i64 * Stat::TICK_MS as i64)
+        });
+        ages.filter(|&age| age > HOOK_LIFETIME_MS)
+            .min()
+            .map(|age| crate::now_ms() - age)
+    }
 }
 
 fn scope() -> Option<i64> {
@@ -39,7 +58,32 @@ fn scope() -> Option<i64> {
 }
 
 fn is_zombie(pid: i32) -> bool {
-    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
-    stat.rsplit_once(") ")
-        .is_some_and(|(_, fields)| fields.starts_with('Z'))
+    Stat::of(&pid.to_string()).is_some_and(|stat| stat.0.starts_with('Z'))
+}
+
+/// Linux's `/proc/PID/stat`, from the field after the program's name.
+pub struct Stat(String);
+
+impl Stat {
+    pub const PARENT: usize = 4;
+    pub const SESSION: usize = 6;
+    /// User and system time of the process, then of the children that it has waited for.
+    pub const CPU_TIMES: [usize; 4] = [14, 15, 16, 17];
+    pub const START: usize = 22;
+    /// The kernel reports times in hundredths of a second, whatever its own tick is.
+    pub const TICK_MS: u64 = 10;
+
+    /// `pid` is a name in `/proc`, such as `self`.
+    pub fn of(pid: &str) -> Option<Self> {
+        let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
+        let name_end = memchr::memrchr(b')', &stat)?;
+        Some(Self(
+            str::from_utf8(stat.get(name_end + 2..)?).ok()?.to_owned(),
+        ))
+    }
+
+    /// Fields are numbered as in proc(5).
+    pub fn field(&self, number: usize) -> Option<u64> {
+        self.0.split(' ').nth(number - 3)?.parse().ok()
+    }
 }

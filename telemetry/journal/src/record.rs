@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::process::Process;
 use crate::redact::redact_bounded;
 
+/// The label of a hooked call that is itself `reins exec`, until that reports what it runs.
+pub const EXEC_LABEL: &str = "reins exec";
 pub const MAX_COMMAND_BYTES: usize = 4096;
 const MAX_EXCERPT_BYTES: usize = 10_000;
 const MAX_NAME_BYTES: usize = 1024;
@@ -46,8 +48,14 @@ pub enum Event {
     },
     /// A hook saw a call end.
     Ended(Call, Ending),
-    /// The client is done with a call. One that has not ended never ran.
-    Settled(Call, State),
+    /// The client is done with a call, so one that has not ended never ran. The state is given
+    /// where the client's answer shows it: such a call may have had no other event.
+    Settled(Call, Option<State>),
+    /// The client says that a background task is over.
+    TaskEnded {
+        task: String,
+        ending: Ending,
+    },
     /// `reins exec` started a command.
     ProxyStarted(Call),
     /// The proxy's half of a call, which is joined to the hook's half if there is one.
@@ -86,6 +94,8 @@ pub struct Ending {
     pub cpu_ms: Option<u64>,
     pub peak_memory_bytes: Option<u64>,
     pub raw_bytes: Option<u64>,
+    /// What the client shows of the raw output, where that is less than all of it.
+    pub baseline_bytes: Option<u64>,
     pub distilled: Option<Distilled>,
     /// The shortened output of a noisy or failed command. Never that of a data command.
     pub excerpt: Option<String>,
@@ -99,10 +109,8 @@ pub struct Ending {
 #[serde(default)]
 pub struct Distilled {
     pub bytes: u64,
-    /// What the client would have shown of the raw output.
-    pub baseline_bytes: u64,
-    pub saved_id: Option<String>,
-    pub saved_path: Option<PathBuf>,
+    /// The id and path of each full text: one, or two where stdout and stderr were kept apart.
+    pub copies: Vec<(String, PathBuf)>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -192,6 +200,7 @@ impl Record {
                 scrub(Some(&mut rating.tool), MAX_NAME_BYTES);
                 return scrub(rating.note.as_mut(), MAX_COMMAND_BYTES);
             }
+            Event::TaskEnded { ending, .. } => return ending.excerpt = None,
             Event::AwaitingApproval { .. } | Event::Session(_) => return,
         };
         scrub(Some(&mut call.tool), MAX_NAME_BYTES);
@@ -206,6 +215,8 @@ impl Record {
 
 /// Taken of the redacted text, so that a stored digest cannot confirm a guessed password.
 pub fn digest(command: &str) -> i64 {
+    // Asking for the raw output is a rerun of the same command.
+    let command = command.replace("REINS_RAW=1 ", "");
     reins_config::stable_hash(crate::redact(command.trim()).as_bytes()) as i64
 }
 

@@ -19,7 +19,7 @@ const WRITER_PATIENCE: Duration = Duration::from_millis(500);
 pub struct Segment {
     /// Unique for all time, so that a store can note that it has read this segment.
     pub name: String,
-    path: PathBuf,
+    pub path: PathBuf,
     file: File,
 }
 

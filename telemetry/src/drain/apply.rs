@@ -1,0 +1,147 @@
+//! What each record means for the rows.
+
+use anyhow::Result;
+use reins_journal::{Call, Ending, Event, Rating, Record, State};
+use rusqlite::Connection;
+
+use super::{join, rows};
+use crate::sessions;
+use crate::store::run;
+
+pub(super) fn record(connection: &Connection, record: &Record) -> Result<()> {
+    let Record {
+        time_ms,
+        origin,
+        event,
+    } = record;
+    match event {
+        Event::ProxyStarted(call) => return join::proxy_started(connection, record, call),
+        Event::ProxyEnded(call, ending) => {
+            return join::proxy_ended(connection, record, call, ending);
+        }
+        Event::Rated(rating) => return rated(connection, record, rating),
+        Event::Started(call) => started(connection, record, call)?,
+        Event::Ended(call, ending) => ended(connection, record, call, ending)?,
+        Event::Settled(call, state) => settled(connection, record, call, *state)?,
+        Event::AwaitingApproval { digest } => {
+            let running = "state IN ('running', 'waiting', 'background') AND state = 'running' AND digest = ?3";
+            if let Some(row) = rows::find(connection, origin, running, digest)? {
+                set_state(connection, row.seq, *time_ms, State::Waiting)?;
+            }
+        }
+        Event::TaskEnded { task, ending } => {
+            if let Some(row) = rows::find(connection, origin, "task = ?3", task)? {
+                // The proxy's verdict is the better one, but it takes a killed shell for a success.
+                if row.state.is_open() || row.is_presumed || ending.state == State::Interrupted {
+                    rows::set_outcome(connection, row.seq, *time_ms, ending)?;
+                }
+            }
+        }
+        Event::Session(_) => {}
+    }
+    sessions::note(connection, record)
+}
+
+fn started(connection: &Connection, record: &Record, call: &Call) -> Result<()> {
+    // Some gateways number calls afresh in each turn, so an id can return with another command.
+    let earlier = rows::find(connection, &record.origin, "id = ?3", &call.id)?;
+    if let Some(earlier) = earlier.filter(|row| row.digest != call.digest && !row.state.is_open()) {
+        run(
+            connection,
+            "UPDATE calls SET id = id || '#' || seq WHERE seq = ?",
+            [earlier.seq],
+        )?;
+    }
+    rows::insert(connection, "hook", record.time_ms, &record.origin, call).map(drop)
+}
+
+fn ended(connection: &Connection, record: &Record, call: &Call, ending: &Ending) -> Result<()> {
+    rows::insert(
+        connection,
+        "hook",
+        rows::start_of(record.time_ms, ending),
+        &record.origin,
+        call,
+    )?;
+    let Some(row) = rows::find(connection, &record.origin, "id = ?3", &call.id)? else {
+        return Ok(());
+    };
+    // `reins exec` has reported first, and knows more: that a failure was expected, say.
+    let proxy_knows = row.proxy_exit_code.is_some()
+        && (row.proxy_exit_code == ending.exit_code || ending.state == State::Background);
+    if !proxy_knows {
+        rows::set_outcome(connection, row.seq, record.time_ms, ending)?;
+    }
+    rows::set_measures(connection, row.seq, record.time_ms, ending, false)?;
+    if call.is_shell {
+        join::claim_half(connection, row.seq, record, call, ending)?;
+    }
+    Ok(())
+}
+
+fn settled(
+    connection: &Connection,
+    record: &Record,
+    call: &Call,
+    state: Option<State>,
+) -> Result<()> {
+    if state.is_some() {
+        rows::insert(connection, "hook", record.time_ms, &record.origin, call)?;
+    }
+    let row = rows::find(connection, &record.origin, "id = ?3", &call.id)?;
+    if let Some(row) =
+        row.filter(|row| matches!(row.state, State::Running | State::Waiting) || row.is_presumed)
+    {
+        let state = state.unwrap_or(State::Denied);
+        let ending = Ending {
+            state,
+            score: (state == State::Failed).then_some(2),
+            ..Ending::default()
+        };
+        rows::set_outcome(connection, row.seq, record.time_ms, &ending)?;
+    }
+    Ok(())
+}
+
+fn set_state(connection: &Connection, seq: i64, time_ms: i64, state: State) -> Result<()> {
+    rows::set_outcome(
+        connection,
+        seq,
+        time_ms,
+        &Ending {
+            state,
+            ..Ending::default()
+        },
+    )
+}
+
+fn rated(connection: &Connection, record: &Record, rating: &Rating) -> Result<()> {
+    let call = Call {
+        id: rating.id.clone(),
+        tool: rating.tool.clone(),
+        ..Call::default()
+    };
+    let Some(seq) = rows::insert(connection, "rating", record.time_ms, &record.origin, &call)?
+    else {
+        return Ok(());
+    };
+    let state = if matches!(rating.score, Some(..=2)) {
+        State::Failed
+    } else {
+        State::Ok
+    };
+    let ending = Ending {
+        state,
+        score: rating.score,
+        raw_bytes: Some(rating.command_bytes),
+        ..Ending::default()
+    };
+    rows::set_outcome(connection, seq, record.time_ms, &ending)?;
+    rows::set_measures(connection, seq, record.time_ms, &ending, false)?;
+    run(
+        connection,
+        "UPDATE calls SET note = ? WHERE seq = ?",
+        (&rating.note, seq),
+    )
+    .map(drop)
+}
