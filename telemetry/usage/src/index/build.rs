@@ -22,7 +22,7 @@ const MAX_READERS: usize = 6;
 const PARALLEL_BYTES: u64 = 4 << 20;
 /// An interrupted build loses at most this much work.
 const COMMIT_INTERVAL: Duration = Duration::from_secs(2);
-const BUILD_CACHE_KIB: i32 = 24 * 1024;
+const BUILD_CACHE_KIB: i32 = 8 * 1024;
 const IDLE_CACHE_KIB: i32 = 1024;
 
 pub(super) struct Job<'a> {
