@@ -78,7 +78,6 @@ pub struct Call {
     pub digest: i64,
     pub is_shell: bool,
     pub may_edit: bool,
-    pub expects_failure: bool,
     /// The saved output that this call reads back.
     pub recalls: Option<String>,
 }

@@ -1,0 +1,8 @@
+//! One file per group of commands. They read flags, call a crate, and print.
+
+pub mod drain;
+pub mod privacy;
+pub mod rules;
+pub mod stats;
+pub mod status;
+pub mod wrap;

@@ -1,0 +1,64 @@
+//! What most commands start from: the user's folders, the project and the settings.
+
+use std::path::{Path, PathBuf};
+use std::{env, io};
+
+use anyhow::{Context as _, Result};
+use reins_config::{Cascade, Paths, Project};
+use reins_telemetry::Store;
+
+use crate::schema::Schema;
+
+pub struct Context {
+    pub paths: Paths,
+    pub project: Project,
+    pub settings: Schema,
+}
+
+impl Context {
+    /// Fails if the settings have a fault.
+    pub fn load() -> Result<Self> {
+        let (paths, project) = (Paths::from_env()?, project_at(Path::new("."))?);
+        let settings = Cascade::new(&paths, Some(&project)).load()?;
+        Ok(Self {
+            paths,
+            project,
+            settings,
+        })
+    }
+
+    /// The store, with the journal drained into it.
+    pub fn store(&self) -> Result<Store> {
+        open_store(&self.paths)
+    }
+}
+
+/// The store holds every project's calls, so no project's settings have a say in it.
+pub fn open_store(paths: &Paths) -> Result<Store> {
+    let (mut settings, fault) = Cascade::new(paths, None).load_last_valid::<Schema>();
+    if fault.is_some() {
+        // The faulty file may be asking for a longer retention.
+        settings.telemetry.retention_days = 0;
+    }
+    Store::open(paths, &settings.telemetry)
+}
+
+pub fn project_at(folder: &Path) -> Result<Project> {
+    let resolved = folder
+        .canonicalize()
+        .with_context(|| format!("cannot find the folder {}", folder.display()))?;
+    Ok(Project::containing(&resolved))
+}
+
+/// The path by which agents are to call us. A link on PATH is preferred to what it leads to,
+/// which a package manager replaces on each upgrade.
+pub fn binary_path() -> io::Result<PathBuf> {
+    let binary = env::current_exe()?.canonicalize()?;
+    let search = env::var_os("PATH").unwrap_or_default();
+    let mut on_path = env::split_paths(&search)
+        .filter(|dir| dir.is_absolute())
+        .map(|dir| dir.join("reins"));
+    Ok(on_path
+        .find(|link| link.canonicalize().is_ok_and(|target| target == binary))
+        .unwrap_or(binary))
+}

@@ -1,0 +1,30 @@
+//! Points in time, as people type them for `--since` and `--before`.
+
+use jiff::civil::DateTime;
+use jiff::{Span, Timestamp, ZonedDateTime};
+
+/// A date or time in the local zone, an RFC 3339 time, `today`, `yesterday`, or a span ago (`90m`, `7d`).
+pub fn parse(text: &str) -> Result<Timestamp, String> {
+    relative_to(&ZonedDateTime::now(), text).ok_or_else(|| {
+        "give a span such as 90m, 12h or 7d, a date such as 2027-01-31, a time, or today".to_owned()
+    })
+}
+
+fn relative_to(now: &ZonedDateTime, text: &str) -> Option<Timestamp> {
+    let text = text.trim().to_lowercase();
+    let local = match text.as_str() {
+        "now" => Ok(now.clone()),
+        "today" => now.start_of_day(),
+        "yesterday" => now.yesterday().and_then(|day| day.start_of_day()),
+        _ => match (
+            text.parse::<Timestamp>(),
+            text.parse::<DateTime>(),
+            text.parse::<Span>(),
+        ) {
+            (Ok(instant), ..) => return Some(instant),
+            (_, Ok(civil), _) => now.time_zone().to_zoned_datetime(civil),
+            (_, _, span) => now.checked_sub(span.ok()?.abs()),
+        },
+    };
+    local.ok().map(|time| time.timestamp())
+}

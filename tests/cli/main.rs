@@ -1,0 +1,4 @@
+//! Tests through the built binary. They need nothing but a POSIX system with git and bash.
+
+#[path = "../support/mod.rs"]
+mod support;

@@ -1,0 +1,6 @@
+//! Tests with real agent clients and servers. `.ci/run` installs those and runs these.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod claude_rig;
