@@ -10,6 +10,7 @@ mod filter;
 mod forget;
 mod import;
 mod retention;
+mod revision;
 mod sessions;
 mod settings;
 pub mod stats;

@@ -1,0 +1,90 @@
+//! Following the store of tool calls, which also knows the sessions.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use anyhow::Result;
+use reins_telemetry::{Activity, CallRow, Filter, Store};
+use reins_usage::Agent;
+
+use crate::sessions::Hooked;
+use crate::sources::Sources;
+use crate::worker::{Control, RETRY, until_tick};
+
+const PERIOD: Duration = Duration::from_millis(500);
+
+pub enum Recorded {
+    Calls(Vec<CallRow>),
+    Sessions(Hooked),
+    Failed(String),
+}
+
+/// Reports at once, and then on each change. `depth` is how many calls are wanted.
+pub fn watch(control: &Control, sources: &Sources, depth: &AtomicUsize, report: impl Fn(Recorded)) {
+    while let Err(error) = follow(control, sources, depth, &report) {
+        report(Recorded::Failed(format!("{error:#}")));
+        if !control.sleep(RETRY) {
+            return;
+        }
+    }
+}
+
+fn follow(
+    control: &Control,
+    sources: &Sources,
+    depth: &AtomicUsize,
+    report: &impl Fn(Recorded),
+) -> Result<()> {
+    let mut store = sources.open_store()?;
+    let (mut seen, mut hooked) = (None, Hooked::default());
+    loop {
+        let limit = depth.load(Ordering::Relaxed);
+        let state = Some((store.revision()?, limit));
+        // An approval leaves no record, so a waiting session is asked about every time.
+        let waiting = hooked
+            .sessions
+            .iter()
+            .any(|s| matches!(s.activity, Activity::AwaitingApproval { .. }));
+        if state != seen || waiting {
+            let latest = store.recovering(|store| read_sessions(store, sources))?;
+            if latest != hooked || seen.is_none() {
+                hooked = latest;
+                report(Recorded::Sessions(hooked.clone()));
+            }
+        }
+        if state != seen {
+            let mut calls = store.recovering(|store| store.calls(&Filter::default(), limit))?;
+            calls.retain(|call| sources.shows(&call.agent));
+            report(Recorded::Calls(calls));
+            seen = state;
+        }
+        if !control.sleep(until_tick(PERIOD)) {
+            return Ok(());
+        }
+        store.drain()?;
+    }
+}
+
+fn read_sessions(store: &Store, sources: &Sources) -> Result<Hooked> {
+    let mut hooked = Hooked {
+        sessions: store.live_sessions()?,
+        ..Hooked::default()
+    };
+    hooked
+        .sessions
+        .retain(|session| sources.shows(&session.agent));
+    for agent in Agent::ALL.map(Agent::name) {
+        hooked
+            .last_hook_ms
+            .extend(store.last_hook_ms(agent)?.map(|time| (agent, time)));
+    }
+    Ok(hooked)
+}
+
+/// A call's stored output, or why it cannot be read.
+pub fn read_output(sources: &Sources, seq: i64) -> Result<Option<String>, String> {
+    sources
+        .open_store()
+        .and_then(|store| store.call_output(seq))
+        .map_err(|error| format!("{error:#}"))
+}

@@ -1,0 +1,29 @@
+//! The live dashboard.
+//!
+//! Each panel is a folder with its state, its drawing and, in `collect.rs`, the thread that feeds
+//! it. One loop in `app` owns all state, and drawing does no I/O.
+
+mod alerts;
+mod app;
+mod calls;
+mod host;
+mod layout;
+mod mic;
+mod nodes;
+mod quotas;
+mod sessions;
+mod settings;
+mod sources;
+mod status;
+mod terminal;
+mod tokens;
+mod ui;
+mod worker;
+
+pub use app::{Options, run};
+pub use host::collect::read_once as read_host;
+pub use host::reading::{Cpu, Gpu, Host, Memory};
+pub use nodes::{Address, Node, STREAM_VERSION, read_nodes, stream};
+pub use settings::{Interval, Settings};
+pub use sources::Sources;
+pub use ui::theme::ThemeName;
