@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::str::FromStr;
 
 use anyhow::Result;
 use jiff::civil::Date;
@@ -295,6 +296,20 @@ impl Gathered {
             sum: self.sum,
             parts: costliest_first(self.parts),
         })
+    }
+}
+
+impl FromStr for Split {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        match name {
+            "project" => Ok(Self::Project),
+            "branch" => Ok(Self::Branch),
+            "model" => Ok(Self::Model),
+            "agent" => Ok(Self::Agent),
+            _ => Err("expected project, branch, model or agent"),
+        }
     }
 }
 

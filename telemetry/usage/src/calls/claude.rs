@@ -98,15 +98,23 @@ impl Calls {
             .next()
             .and_then(|line| number_after(line, "Exit code "))
             .filter(|_| is_error);
-        let is_refusal =
-            text.starts_with("The user doesn't want to") || text.starts_with("Permission to use ");
+        let early_error = text
+            .lines()
+            .next()
+            .and_then(|line| line.strip_prefix("<tool_use_error>"))
+            .unwrap_or_default();
+        let is_refusal = text.starts_with("The user doesn't want to")
+            || text.starts_with("Permission to use ")
+            || early_error.contains("denied");
+        let is_cancelled =
+            text.contains("[Request interrupted by user") || early_error.starts_with("Cancelled");
 
         call.outcome = if entry.tool_denial_kind.is_some()
             || decision["decision"] == "reject"
             || is_error && is_refusal
         {
             Outcome::Denied
-        } else if details.interrupted || is_error && text.contains("[Request interrupted by user") {
+        } else if details.interrupted || is_error && is_cancelled {
             Outcome::Interrupted
         } else if is_error {
             Outcome::Failed
@@ -119,7 +127,7 @@ impl Calls {
             let implied =
                 succeeded.then_some(i32::from(details.return_code_interpretation.is_some()));
             call.exit_code = exit_code.or(implied).filter(|_| call.is_shell);
-            call.output_bytes = Some(text.len() as u64);
+            call.printed(&text);
             let ran_at_once = !self.overlapping
                 && (decision["reasonType"] == "rule" || decision["reasonType"] == "mode");
             let gap = u64::try_from(time_ms - call.started_ms)

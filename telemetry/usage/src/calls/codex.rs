@@ -122,7 +122,7 @@ impl Calls {
         let output = wrapped["output"]
             .as_str()
             .or_else(|| Some(text.split_once("Output:\n")?.1));
-        call.output_bytes = Some(output.unwrap_or(&text).len() as u64);
+        call.printed(output.unwrap_or(&text));
         self.done.entry(call.id.clone()).or_insert(call);
         Some(())
     }
@@ -179,9 +179,9 @@ impl Calls {
                 .saturating_mul(1000)
                 .saturating_add(nanos / 1_000_000)
         });
-        call.output_bytes = item["aggregated_output"]
-            .as_str()
-            .map(|output| output.len() as u64);
+        if let Some(output) = item["aggregated_output"].as_str() {
+            call.printed(output);
+        }
         self.done.insert(call.id.clone(), call);
         Some(())
     }

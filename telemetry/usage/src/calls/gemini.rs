@@ -49,7 +49,6 @@ impl Calls {
                 "cancelled" => Outcome::Interrupted,
                 _ => return None,
             },
-            output_bytes: output.map(|output| output.len() as u64),
             ..PastCall::default()
         };
         // A failed command is still a "success". Its status is among the closing lines, unless it is 0.
@@ -65,6 +64,9 @@ impl Calls {
                     .find_map(|line| number_after(line, "Exit Code: "))
                     .or(Some(0)),
             );
+        }
+        if let Some(output) = output {
+            call.printed(output);
         }
         Some(call)
     }

@@ -18,6 +18,8 @@ use crate::logs::files::LogFile;
 use crate::logs::lines::{Lines, with_records};
 use crate::{Agent, Index, Problem, Progress, Refreshed};
 
+const FAILURE_TAIL_BYTES: usize = 16 * 1024;
+
 /// A finished call. Its `input` is as the agent wrote it: redact it before storing it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PastCall {
@@ -39,6 +41,8 @@ pub struct PastCall {
     pub outcome: Outcome,
     pub exit_code: Option<i32>,
     pub output_bytes: Option<u64>,
+    /// The end of a failed call's output, to grade the failure by. Never store it.
+    pub failure_tail: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,6 +55,15 @@ pub enum Outcome {
 }
 
 impl PastCall {
+    /// Call this once the outcome is known.
+    fn printed(&mut self, output: &str) {
+        self.output_bytes = Some(output.len() as u64);
+        if self.outcome == Outcome::Failed {
+            output[output.ceil_char_boundary(output.len().saturating_sub(FAILURE_TAIL_BYTES))..]
+                .clone_into(&mut self.failure_tail);
+        }
+    }
+
     fn exited_with(&mut self, code: Option<i32>) {
         self.exit_code = code;
         if code.is_some_and(|code| code != 0) {

@@ -76,6 +76,16 @@ impl Forgotten {
 }
 
 impl Index {
+    /// The roots of all projects that have usage.
+    pub fn projects(&self) -> Result<Vec<String>> {
+        let mut statement = self
+            .connection
+            .prepare("SELECT DISTINCT project FROM origins WHERE project != ''")?;
+        Ok(statement
+            .query_map([], |row| row.get(0))?
+            .collect::<Result<_, _>>()?)
+    }
+
     /// Returns how many requests were forgotten. Later activity is counted again.
     pub fn forget(&mut self, what: Forget) -> Result<u64> {
         self.refresh(&mut |_| {})?;

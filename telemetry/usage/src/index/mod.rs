@@ -83,19 +83,9 @@ impl Index {
     pub fn repairing<T>(&mut self, mut work: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
         match work(self) {
             Err(error) if database::is_corruption(&error) => {
-                let (path, lock) = (self.paths.data_dir.join(FILE_NAME), self.lock()?);
                 self.connection = Connection::open_in_memory()?;
-                // Another process may have replaced the file already.
-                let check = database::open(&path, &MIGRATIONS)?.query_row(
-                    "PRAGMA quick_check(1)",
-                    [],
-                    |row| row.get::<_, String>(0),
-                );
-                if !check.is_ok_and(|verdict| verdict == "ok") {
-                    database::set_aside(&path)?;
-                }
-                self.connection = database::open(&path, &MIGRATIONS)?;
-                drop(lock);
+                let path = self.paths.data_dir.join(FILE_NAME);
+                self.connection = database::replace_if_damaged(&path, &MIGRATIONS)?;
                 work(self)
             }
             done => done,

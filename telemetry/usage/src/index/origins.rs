@@ -7,6 +7,7 @@ use anyhow::Result;
 use reins_config::Project;
 use rusqlite::{Connection, OptionalExtension, params};
 
+use super::Index;
 use crate::Agent;
 use crate::accounts::resolved;
 use crate::logs::Speaker;
@@ -135,20 +136,16 @@ impl<'a> Places<'a> {
             context_window: speaker.context_window,
         }
     }
+}
 
+impl Index {
     /// Removes the names of projects that were indexed before they were excluded, and says if any were.
-    pub(super) fn erase_excluded(&self, connection: &Connection) -> Result<bool> {
-        let mut projects =
-            connection.prepare("SELECT DISTINCT project FROM origins WHERE project != ''")?;
-        let mut projects = projects
-            .query_map([], |row| row.get(0))?
-            .collect::<Result<Vec<String>, _>>()?;
-        projects.retain(|project| self.is_excluded(Path::new(project)));
+    pub(super) fn erase_excluded(&self) -> Result<bool> {
+        let (places, mut projects) = (Places::new(&self.excluded), self.projects()?);
+        projects.retain(|project| places.is_excluded(Path::new(project)));
+        let erase = "UPDATE origins SET session = '', project = '', branch = '' WHERE project = ?";
         for project in &projects {
-            connection.execute(
-                "UPDATE origins SET session = '', project = '', branch = '' WHERE project = ?",
-                [project],
-            )?;
+            self.connection.execute(erase, [project])?;
         }
         Ok(!projects.is_empty())
     }

@@ -7,9 +7,9 @@ use std::{fmt, io};
 use anyhow::Result;
 use rusqlite::OptionalExtension;
 
+use super::Index;
 use super::build::{Build, Job, key_of};
 use super::quarters::Tally;
-use super::{Index, Places};
 use crate::logs::files::LogFile;
 
 #[derive(Clone, Copy, Debug)]
@@ -193,7 +193,7 @@ impl Index {
             return Ok(());
         }
         let transaction = self.connection.unchecked_transaction()?;
-        let erased = Places::new(&self.excluded).erase_excluded(&transaction)?;
+        let erased = self.erase_excluded()?;
         Tally::new(&transaction, &self.prices).rebuild()?;
         transaction.execute("UPDATE basis SET digest = ?", [self.basis])?;
         transaction.commit()?;

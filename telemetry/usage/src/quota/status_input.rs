@@ -16,39 +16,41 @@ use crate::{Accounts, Agent};
 
 /// Every part is optional: what is missing or has another shape is unknown.
 #[derive(Debug)]
-pub struct StatusInput(Value);
+pub struct StatusInput {
+    fields: Value,
+    agent: Agent,
+}
 
 impl StatusInput {
-    pub fn parse(input: &[u8]) -> serde_json::Result<Self> {
+    /// Without an `agent`, the input's shape tells which one sent it.
+    pub fn parse(input: &[u8], agent: Option<Agent>) -> serde_json::Result<Self> {
         let input = without_bom(input);
         let fields = serde_json::from_slice(repair_unicode(input).as_deref().unwrap_or(input))?;
-        Ok(Self(Value::Object(fields)))
+        let fields = Value::Object(fields);
+        let is_antigravity = fields["quota"].is_object()
+            || fields["product"]
+                .as_str()
+                .is_some_and(|name| name.starts_with("antigravity"));
+        let agent = agent.unwrap_or(if is_antigravity {
+            Agent::Agy
+        } else {
+            Agent::Claude
+        });
+        Ok(Self { fields, agent })
     }
 
     fn text(&self, pointer: &str) -> Option<&str> {
-        self.0
+        self.fields
             .pointer(pointer)?
             .as_str()
             .filter(|text| !text.is_empty())
     }
 
     fn number(&self, pointer: &str) -> Option<f64> {
-        self.0
+        self.fields
             .pointer(pointer)?
             .as_f64()
             .filter(|number| *number >= 0.0)
-    }
-
-    pub fn agent(&self) -> Agent {
-        let is_antigravity = self.0["quota"].is_object()
-            || self
-                .text("/product")
-                .is_some_and(|name| name.starts_with("antigravity"));
-        if is_antigravity {
-            Agent::Agy
-        } else {
-            Agent::Claude
-        }
     }
 
     pub fn folder(&self) -> Option<&Path> {
@@ -70,7 +72,7 @@ impl StatusInput {
 
     pub fn context_percent(&self) -> Option<f64> {
         self.number("/context_window/used_percentage").or_else(|| {
-            let usage = self.0["context_window"]["current_usage"].as_object()?;
+            let usage = self.fields["context_window"]["current_usage"].as_object()?;
             let prompt: f64 = usage
                 .iter()
                 .filter(|(name, _)| name.ends_with("input_tokens"))
@@ -88,7 +90,7 @@ impl StatusInput {
 
     /// The folder that the transcript is in, else the one that the client's environment selects.
     fn account(&self, accounts: &Accounts) -> PathBuf {
-        let agent = self.agent();
+        let agent = self.agent;
         let own = || accounts.iter().filter(|account| account.agent == agent);
         let from_transcript = self
             .text("/transcript_path")
@@ -111,7 +113,7 @@ impl StatusInput {
     }
 
     fn readings(&self, account: &Path, now: Timestamp) -> Vec<Reading> {
-        let windows = |name: &str| self.0[name].as_object().into_iter().flatten();
+        let windows = |name: &str| self.fields[name].as_object().into_iter().flatten();
         let claude = windows("rate_limits").filter_map(|(name, window)| {
             let lengths = [("five_hour", FIVE_HOURS), ("seven_day", WEEK)];
             let known = lengths
@@ -194,7 +196,7 @@ impl StatusInput {
         } else if let Err(error) = store.update(&mut loaded, news, now) {
             tracing::debug!("cannot store quota readings: {error}");
         }
-        let agent = self.agent();
+        let agent = self.agent;
         loaded.state.readings.retain(|reading| {
             reading.agent == agent && reading.account == account && !reading.has_expired(now)
         });
