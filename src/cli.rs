@@ -36,6 +36,11 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Show quotas, tokens and cost
+    #[command(visible_aliases = ["quota", "tokens"])]
+    Usage(commands::usage::Args),
+    /// Print an agent's status line from the JSON on stdin
+    Statusline(commands::statusline::Args),
     /// Report on tool calls: counts, failures, durations and savings
     Stats(stats::Args),
 
@@ -74,6 +79,8 @@ fn dispatch(command: Command) -> Result<i32> {
     match command {
         Command::Exec(args) => return Ok(wrap::exec(args)),
         Command::Diff(args) => return rules::diff(&args),
+        Command::Statusline(args) => return Ok(commands::statusline::run(&args)),
+        Command::Usage(args) => commands::usage::run(args),
         Command::Stats(args) => stats::run(args),
         Command::Hook(_) => unreachable!("`hot` takes every spelling of it but --help"),
         Command::Rate(args) => wrap::rate(args),

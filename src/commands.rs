@@ -1,8 +1,11 @@
 //! One file per group of commands. They read flags, call a crate, and print.
 
 pub mod drain;
+pub mod import;
 pub mod privacy;
 pub mod rules;
 pub mod stats;
 pub mod status;
+pub mod statusline;
+pub mod usage;
 pub mod wrap;

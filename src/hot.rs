@@ -13,6 +13,7 @@ use reins_exec_proxy::{DRAIN_COMMAND, Site, client_spool};
 use reins_hooks::{claude, rewrite};
 use reins_journal::Journal;
 
+use crate::commands::statusline;
 use crate::schema::Schema;
 use crate::{commands, context, diagnostics};
 
@@ -33,6 +34,9 @@ pub fn run(arguments: &[OsString]) -> Option<i32> {
         }
         ["finish", ..] => {
             harmless(|| Ok(claude::finish(&arguments[2..], &open_site).unwrap_or_default()))
+        }
+        ["statusline", ..] => {
+            statusline::Args::common(&arguments[2..]).map(|args| statusline::run(&args))
         }
         ["exec", ..] => common_exec(&arguments[2..]).map(|options| exec(&options)),
         [DRAIN_COMMAND, _, _] => {

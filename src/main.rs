@@ -11,6 +11,7 @@ mod context;
 mod diagnostics;
 mod hot;
 mod output;
+mod progress;
 mod schema;
 mod when;
 

@@ -15,6 +15,7 @@ pub struct Schema {
 
     pub distill: reins_distill::Settings,
     pub telemetry: reins_telemetry::Settings,
+    pub usage: reins_usage::Settings,
 
     skills_target: Option<Unapplied>,
     codex_skills_target: Option<Unapplied>,

@@ -10,7 +10,7 @@ pub fn parse(text: &str) -> Result<Timestamp, String> {
     })
 }
 
-fn relative_to(now: &ZonedDateTime, text: &str) -> Option<Timestamp> {
+pub fn relative_to(now: &ZonedDateTime, text: &str) -> Option<Timestamp> {
     let text = text.trim().to_lowercase();
     let local = match text.as_str() {
         "now" => Ok(now.clone()),

@@ -10,7 +10,7 @@ mod health;
 mod install;
 mod shell;
 
-pub use events::handle;
+pub use events::{handle, logged_call};
 pub use finish::finish;
 pub use health::{Obstacle, obstacles};
 pub use install::Installation;

@@ -8,7 +8,9 @@ use reins_config::{Paths, Switch};
 use reins_exec_proxy::agent_from_env;
 use reins_reports::format::{counted, printable};
 use reins_telemetry::{Forget, Store};
+use reins_usage::Index;
 
+use super::usage::Sources;
 use crate::context::{open_store, project_at};
 use crate::{output, when};
 
@@ -71,10 +73,12 @@ pub fn switch(args: &SwitchArgs, off: bool) -> Result<()> {
 pub fn forget(args: ForgetArgs) -> Result<()> {
     let paths = Paths::from_env()?;
     let mut store = open_store(&paths)?;
+    let mut index = Sources::last_valid(paths).index()?;
+    index.repairing(|index| index.refresh(&mut |_| {}))?;
     let what = Forget {
         project: args
             .project
-            .map(|given| project_root(&store, &given))
+            .map(|given| project_root(&store, &index, &given))
             .transpose()?,
         session: args
             .session
@@ -83,7 +87,16 @@ pub fn forget(args: ForgetArgs) -> Result<()> {
         before_ms: args.before.map(Timestamp::as_millisecond),
     };
     let removed = store.forget(&what)?;
-    output::line(format!("Forgot {}.", counted(removed as u64, "call")))
+    let requests = index.forget(reins_usage::Forget {
+        project: what.project.as_deref().map(Path::new),
+        session: what.session.as_deref(),
+        before: args.before,
+    })?;
+    output::line(format!(
+        "Forgot {} and the tokens of {}.",
+        counted(removed as u64, "call"),
+        counted(requests, "request")
+    ))
 }
 
 pub fn current_session() -> Result<String> {
@@ -110,11 +123,14 @@ pub fn root_of(folder: &str) -> Result<String> {
 }
 
 /// Deleting is no place to guess, so a name must fit exactly one project.
-fn project_root(store: &Store, given: &str) -> Result<String> {
+fn project_root(store: &Store, index: &Index, given: &str) -> Result<String> {
     if is_folder(given) {
         return root_of(given);
     }
     let mut named = store.projects()?;
+    named.extend(index.projects()?);
+    named.sort();
+    named.dedup();
     named.retain(|root| !given.is_empty() && Path::new(root).ends_with(given));
     match &named[..] {
         [root] => Ok(root.clone()),

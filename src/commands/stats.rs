@@ -59,6 +59,8 @@ enum View {
     Slow(Rows),
     /// Find commands that keep failing, or flip between pass and fail with no edit between
     Loops(Rows),
+    /// Add past calls from the agents' session logs
+    Import,
 }
 
 #[derive(clap::Args)]
@@ -97,6 +99,13 @@ pub fn run(args: Args) -> Result<()> {
         width: output::width(),
         is_filtered: filter != Filter::default(),
     };
+    if matches!(args.view, Some(View::Import)) {
+        anyhow::ensure!(
+            !page.is_filtered,
+            "`stats import` takes no filter: it adds all past calls"
+        );
+        return super::import::run(args.json);
+    }
     context
         .store()?
         .recovering(|store| show(store, &args, &filter, &page))
@@ -104,6 +113,7 @@ pub fn run(args: Args) -> Result<()> {
 
 fn show(store: &Store, args: &Args, filter: &Filter, page: &report::Page) -> Result<()> {
     match &args.view {
+        Some(View::Import) => unreachable!("`run` takes it"),
         None => {
             let summary = store.report(filter, &report::trend_starts(&page.now, args.since))?;
             if args.json {

@@ -24,6 +24,14 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// As written, so each may start with `~`.
+    pub fn excluded_folders(&self) -> Vec<PathBuf> {
+        self.exclude
+            .iter()
+            .map(|Folder(path)| path.clone())
+            .collect()
+    }
+
     pub fn excludes(&self, paths: &Paths, folder: &Path) -> bool {
         let resolved = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         self.exclude.iter().any(|Folder(excluded)| {

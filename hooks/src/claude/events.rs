@@ -158,6 +158,15 @@ fn events_of(name: &str, payload: &Object) -> Vec<Event> {
     vec![Event::Session(session_event)]
 }
 
+/// A call from a session log, described as its hook event would have been.
+pub fn logged_call(id: &str, tool: &str, input: &serde_json::Value) -> Call {
+    let event =
+        serde_json::json!({"tool_use_id": id, "tool_name": tool, "tool_input": input}).to_string();
+    Object::parse(&event)
+        .map(|event| call_of(&event))
+        .unwrap_or_default()
+}
+
 fn call_of(tool: &Object) -> Call {
     let id = tool
         .text("tool_use_id")
