@@ -48,6 +48,10 @@ enum Command {
     Exec(wrap::ExecArgs),
     /// Record an agent's hook event, given as JSON on stdin
     Hook(wrap::HookArgs),
+    /// Cut recognised noise from stdin, or from a command's output
+    Distill(commands::distill::DistillArgs),
+    /// Show the full text of a distilled output
+    Recall(commands::distill::RecallArgs),
     /// Record how well a tool did, from 1 to 5
     Rate(wrap::RateArgs),
     /// Switch reins on again
@@ -78,6 +82,8 @@ enum Command {
 fn dispatch(command: Command) -> Result<i32> {
     match command {
         Command::Exec(args) => return Ok(wrap::exec(args)),
+        Command::Distill(args) => return commands::distill::distill(args),
+        Command::Recall(args) => return commands::distill::recall(&args),
         Command::Diff(args) => return rules::diff(&args),
         Command::Statusline(args) => return Ok(commands::statusline::run(&args)),
         Command::Usage(args) => commands::usage::run(args),
@@ -103,7 +109,9 @@ pub fn run(arguments: &[OsString]) -> i32 {
         .and_then(|matches| clap::FromArgMatches::from_arg_matches(&matches));
     let Cli { command } = parsed.unwrap_or_else(|error| error.exit());
     // A command that we run must inherit the caller's signals and stderr as they are.
-    if !matches!(command, Command::Exec(_)) {
+    if !matches!(command, Command::Exec(_))
+        && !matches!(&command, Command::Distill(args) if args.runs_command())
+    {
         diagnostics::start();
         // SAFETY: ignoring a signal installs no code.
         unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };

@@ -1,5 +1,6 @@
 //! One file per group of commands. They read flags, call a crate, and print.
 
+pub mod distill;
 pub mod drain;
 pub mod import;
 pub mod privacy;

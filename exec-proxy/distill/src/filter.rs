@@ -16,7 +16,7 @@ use crate::{Settings, marker};
 
 const EXCERPT_BYTES: usize = 8 * 1024;
 /// A server that never pauses still gets its first lines shown after this long.
-const LONGEST_HOLD: Duration = Duration::from_millis(500);
+const LONGEST_HOLD: Duration = Duration::from_secs(2);
 
 /// One call's output, to be distilled.
 #[derive(Clone, Copy)]
