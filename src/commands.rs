@@ -9,4 +9,5 @@ pub mod stats;
 pub mod status;
 pub mod statusline;
 pub mod usage;
+pub mod watch;
 pub mod wrap;

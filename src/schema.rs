@@ -13,6 +13,7 @@ pub struct Schema {
     /// Whether `apply` installs the status line. It does unless this is false.
     pub status_line: Option<bool>,
 
+    pub dashboard: reins_dashboard::Settings,
     pub distill: reins_distill::Settings,
     pub telemetry: reins_telemetry::Settings,
     pub usage: reins_usage::Settings,

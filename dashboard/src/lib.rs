@@ -21,9 +21,8 @@ mod ui;
 mod worker;
 
 pub use app::{Options, run};
-pub use host::collect::read_once as read_host;
-pub use host::reading::{Cpu, Gpu, Host, Memory};
-pub use nodes::{Address, Node, STREAM_VERSION, read_nodes, stream};
+
+pub use nodes::{Address, Machines, STREAM_VERSION, stream};
 pub use settings::{Interval, Settings};
 pub use sources::Sources;
 pub use ui::theme::ThemeName;

@@ -88,6 +88,15 @@ impl Control {
         !waited.unwrap_or_else(PoisonError::into_inner).0.stopped
     }
 
+    /// Runs `work` again and again until stopped, with a pause after each failure.
+    pub fn persist(&self, work: impl Fn() -> anyhow::Result<()>, failed: impl Fn(String)) {
+        let mut pause = Duration::ZERO;
+        while self.sleep(pause) {
+            let ended = work().map_err(|error| failed(format!("{error:#}")));
+            pause = if ended.is_ok() { Duration::ZERO } else { RETRY };
+        }
+    }
+
     /// Starts a program that ends with the worker. A worker has one helper at a time.
     pub fn start(&self, command: &mut Command) -> io::Result<Helper<'_>> {
         command

@@ -10,6 +10,7 @@ use reins_usage::quota::probe::{PROBE_FLAG, Prober};
 use reins_usage::report::{Query, Split, Unit};
 use reins_usage::{Accounts, Agent, Index, Overview, Refreshed};
 
+use super::watch;
 use crate::progress::{Meter, report_problems};
 use crate::schema::Schema;
 use crate::{output, when};
@@ -36,6 +37,8 @@ pub struct Args {
     /// Print JSON
     #[arg(long, global = true)]
     json: bool,
+    #[command(flatten)]
+    live: watch::Flags,
     #[arg(long = PROBE_FLAG, hide = true)]
     probe_account: Option<String>,
 }
@@ -123,6 +126,13 @@ pub fn run(args: Args) -> Result<()> {
         return prober.probe(&serde_json::from_str(account)?);
     }
     let zone = args.timezone.clone().unwrap_or_else(TimeZone::system);
+    ensure!(
+        args.table.is_none() || !args.live.is_given(),
+        "--watch, --stream and --host are for `reins usage` alone, not for its tables"
+    );
+    if args.live.is_live() {
+        return args.live.run(sources, zone, args.agent, args.offline);
+    }
     let view = View {
         now: Timestamp::now(),
         zone: &zone,
@@ -198,6 +208,7 @@ fn table(query: &Query, as_json: bool, sources: &Sources, view: &View) -> Result
 }
 
 fn overview(args: &Args, sources: &Sources, mut prober: Prober, mut view: View) -> Result<()> {
+    let machines = args.live.survey(!args.summary, args.offline);
     // The logs come first: they may hold a reading that makes a probe needless.
     let (mut overview, refreshed) =
         sources.ask(|index| Overview::of_tokens(index, args.agent, view.now, view.zone))?;
@@ -213,17 +224,16 @@ fn overview(args: &Args, sources: &Sources, mut prober: Prober, mut view: View) 
         .retain(|reading| args.agent.is_none_or(|agent| agent == reading.agent));
     overview.failed_probes = prober.failures();
 
+    let machines = machines();
+
     if args.summary {
-        return output::print(report::summary(&overview, &view));
+        return output::print(machines.after_summary(&report::summary(&overview, &view)));
     }
     if args.json {
-        output::json(&report::json::overview(
-            &overview,
-            refreshed.skipped_lines(),
-            view.now,
-        ))?;
+        let json = report::json::overview(&overview, refreshed.skipped_lines(), view.now);
+        output::json(&machines.added_to(json)?)?;
     } else {
-        output::print(report::frame(&overview, &view))?;
+        output::print(report::frame(&overview, &view) + &machines.text())?;
     }
     report_problems(&refreshed);
     Ok(())

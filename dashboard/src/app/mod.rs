@@ -14,7 +14,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 
 use self::collectors::{Collectors, Event};
 use self::dashboard::Dashboard;
@@ -70,7 +69,7 @@ pub fn run(options: Options) -> Result<()> {
 
     let look = Look {
         theme: Theme::new(theme, depth, ascii),
-        zone: TimeZone::system(),
+        zone: collectors.sources.zone.clone(),
         now: Timestamp::now(),
     };
     let mut app = App {

@@ -9,7 +9,7 @@ use reins_usage::Agent;
 
 use crate::sessions::Hooked;
 use crate::sources::Sources;
-use crate::worker::{Control, RETRY, until_tick};
+use crate::worker::{Control, until_tick};
 
 const PERIOD: Duration = Duration::from_millis(500);
 
@@ -21,20 +21,21 @@ pub enum Recorded {
 
 /// Reports at once, and then on each change. `depth` is how many calls are wanted.
 pub fn watch(control: &Control, sources: &Sources, depth: &AtomicUsize, report: impl Fn(Recorded)) {
-    while let Err(error) = follow(control, sources, depth, &report) {
-        report(Recorded::Failed(format!("{error:#}")));
-        if !control.sleep(RETRY) {
-            return;
-        }
-    }
+    control.persist(
+        || follow(control, sources, depth, &report),
+        |reason| report(Recorded::Failed(reason)),
+    );
 }
 
+/// Ends when stopped, or when the settings change: draining deletes old calls, and must never go
+/// by a retention that has since been raised.
 fn follow(
     control: &Control,
     sources: &Sources,
     depth: &AtomicUsize,
     report: &impl Fn(Recorded),
 ) -> Result<()> {
+    let configured = sources.settings_time();
     let mut store = sources.open_store()?;
     let (mut seen, mut hooked) = (None, Hooked::default());
     loop {
@@ -58,7 +59,7 @@ fn follow(
             report(Recorded::Calls(calls));
             seen = state;
         }
-        if !control.sleep(until_tick(PERIOD)) {
+        if !control.sleep(until_tick(PERIOD)) || sources.settings_time() != configured {
             return Ok(());
         }
         store.drain()?;

@@ -106,8 +106,8 @@ impl Calls {
                 widest("tool", calls.clone().map(|call| &*call.tool), 12),
                 2,
             ),
-            column("command", 22, 0),
-            column("result", 8, 0),
+            column("command", 20, 0),
+            column("result", 10, 0),
             column(" took", 6, 1),
             column(" cut", 4, 3),
         ];
@@ -177,14 +177,11 @@ pub fn took(call: &CallRow, look: &Look) -> String {
 pub fn result(call: &CallRow, theme: &Theme) -> Span<'static> {
     match (call.state, call.exit_code) {
         (State::Ok, _) => span("✓", theme.good),
-        (State::Failed, Some(code)) => span(
-            format!("✗ {}{code}", if code < 10 { "exit " } else { "" }),
-            theme.bad.bold(),
-        ),
+        (State::Failed, Some(code)) => span(format!("✗ exit {code}"), theme.bad.bold()),
         (State::Failed, None) => span("✗ failed", theme.bad.bold()),
-        (State::Running, _) => span("▶ runs", theme.accent),
-        (State::Background, _) => span("▶ backgr", theme.accent),
-        (State::Waiting, _) => span("◆ waits", theme.warning.bold()),
+        (State::Running, _) => span("▶ running", theme.accent),
+        (State::Background, _) => span("▶ detached", theme.accent),
+        (State::Waiting, _) => span("◆ waiting", theme.warning.bold()),
         (State::Expected, _) => span("expected", theme.faint),
         (State::Denied, _) => span("denied", theme.warning),
         (State::Interrupted, _) => span("stopped", theme.faint),

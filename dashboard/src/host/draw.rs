@@ -1,11 +1,13 @@
 //! The host panel, and the gauges that nodes share with it.
 
-use reins_reports::format::span_seconds;
+use std::fmt;
+
+use reins_reports::format::{bar, span_seconds};
 
 use super::Machine;
 use super::reading::{Cpu, Gpu, Host, Memory};
 use crate::layout::{Height, Panel};
-use crate::ui::table::{Table, column};
+use crate::ui::table::{Table, column, widest};
 use crate::ui::{Canvas, Frame, plain, span};
 
 const UNKNOWN: &str = "n/a";
@@ -21,7 +23,7 @@ pub struct Gauge {
 }
 
 impl Gauge {
-    pub fn cpu(cpu: &Cpu) -> Self {
+    fn cpu(cpu: &Cpu) -> Self {
         let load = cpu
             .load_average
             .map_or(UNKNOWN.into(), |[minute, ..]| format!("{minute:.2}"));
@@ -33,7 +35,7 @@ impl Gauge {
         }
     }
 
-    pub fn memory(label: &str, memory: Option<Memory>) -> Self {
+    fn memory(label: &str, memory: Option<Memory>) -> Self {
         let detail = memory.map_or_else(String::new, |memory| {
             let (unit, size) = if memory.total_bytes < 1 << 30 {
                 ("MiB", 1 << 20)
@@ -72,9 +74,8 @@ impl Gauge {
         }
     }
 
-    pub fn draw(&self, mut row: Canvas<'_>) {
+    fn draw(&self, mut row: Canvas<'_>, detail: u16) {
         let theme = row.theme;
-        let detail = (row.width() / 2).min(34);
         let columns = [
             column("", 4, 0),
             column("", 4, 0),
@@ -95,6 +96,32 @@ impl Gauge {
         table
             .cell(&mut row, 3, 0)
             .write(0, &[span(&self.detail, theme.faint)]);
+    }
+}
+
+impl fmt::Display for Gauge {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let percent = self
+            .percent
+            .map_or(UNKNOWN.into(), |percent| format!("{percent:.0}%"));
+        let meter = bar(self.percent.unwrap_or(0.0) / 100.0, 10);
+        write!(
+            formatter,
+            "{:5} {meter} {percent:>4}  {}",
+            self.label, self.detail
+        )
+    }
+}
+
+/// One to a row, with their meters lined up.
+pub fn draw_gauges(mut canvas: Canvas<'_>, gauges: &[Gauge]) {
+    let detail = widest(
+        "",
+        gauges.iter().map(|gauge| &*gauge.detail),
+        canvas.width() / 2,
+    );
+    for (y, gauge) in (0..).zip(gauges) {
+        gauge.draw(canvas.row(y), detail);
     }
 }
 
@@ -158,9 +185,7 @@ impl Machine {
         let mut inside = frame.inside();
         let gauges = gauges(host, inside.height().into());
         let above = inside.height() - gauges.len() as u16;
-        for (y, gauge) in (above..).zip(&gauges) {
-            gauge.draw(inside.row(y));
-        }
+        draw_gauges(inside.rows(above, u16::MAX), &gauges);
         let mut graph = inside.rows(0, above);
         let left = draw_cores(&mut graph, &host.cpu.cores_percent);
         graph

@@ -15,6 +15,25 @@ pub struct Host {
     pub gpus: Vec<Gpu>,
 }
 
+impl Host {
+    /// CPU load, memory, and the load of the busiest card, where known.
+    pub fn figures(&self) -> impl Iterator<Item = (&'static str, f64)> {
+        let gpu = self
+            .gpus
+            .iter()
+            .filter_map(|gpu| gpu.used_percent)
+            .reduce(f64::max);
+        let figures = [
+            ("cpu", self.cpu.used_percent),
+            ("ram", self.memory.map(Memory::percent)),
+            ("gpu", gpu),
+        ];
+        figures
+            .into_iter()
+            .filter_map(|(label, percent)| Some((label, percent?)))
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Cpu {

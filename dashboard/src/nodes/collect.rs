@@ -4,12 +4,10 @@ use std::io::{self, Write};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use serde::Serialize;
-
 use super::Address;
 use super::plain::Plain;
-use super::wire::{Line, Report, STREAM_VERSION, Usage};
-use crate::host::reading::Host;
+use super::wire::{Line, Report, STREAM_VERSION};
+
 use crate::settings::Interval;
 use crate::worker::Control;
 
@@ -30,61 +28,10 @@ const PATIENCE: Duration = Duration::from_secs(15);
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_secs(30);
 const MAX_LINE_BYTES: usize = 256 << 10;
-/// How many readings a one-shot report takes while a node is still indexing its logs.
-const ONE_SHOT_READINGS: usize = 6;
 
 pub enum Contact {
     Heard(Box<Report>),
     Lost { reason: String, retry_in: Duration },
-}
-
-/// One node in a one-shot report. Its names are the node's own text: escape them for a terminal.
-#[derive(Clone, Debug, Serialize)]
-pub struct Node {
-    pub address: Address,
-    pub host: Option<Host>,
-    /// `None` from a node without reins.
-    pub usage: Option<Usage>,
-    pub error: Option<String>,
-}
-
-/// One reading of each node, all at the same time.
-pub fn read_nodes(addresses: &[Address], offline: bool) -> Vec<Node> {
-    let read = |address: &Address| {
-        let (mut last, mut readings) = (None, 0);
-        let ended = connect(
-            &Control::default(),
-            address,
-            Interval::default(),
-            offline,
-            |report| {
-                let has_tokens = report
-                    .usage
-                    .as_ref()
-                    .is_none_or(|usage| usage.tokens.is_some());
-                let is_whole = has_tokens && report.host.cpu.used_percent.is_some();
-                (last, readings) = (Some(report), readings + 1);
-                !is_whole && readings < ONE_SHOT_READINGS
-            },
-        );
-        let (host, usage) = last.map(|report| (report.host, report.usage)).unzip();
-        Node {
-            address: address.clone(),
-            host,
-            usage: usage.flatten(),
-            error: ended.err(),
-        }
-    };
-    std::thread::scope(|scope| {
-        let threads: Vec<_> = addresses
-            .iter()
-            .map(|address| scope.spawn(move || read(address)))
-            .collect();
-        threads
-            .into_iter()
-            .filter_map(|thread| thread.join().ok())
-            .collect()
-    })
 }
 
 /// Stays connected until stopped, waiting longer after each failure in a row.
@@ -122,7 +69,7 @@ pub fn watch(
 }
 
 /// Passes on readings for as long as `hear` asks for more. The error says why they ended.
-fn connect(
+pub fn connect(
     control: &Control,
     address: &Address,
     interval: Interval,
@@ -219,6 +166,8 @@ impl Decoder {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::host::reading::Host;
+    use crate::nodes::wire::Usage;
 
     const GOOD: &str = r#"{"version":1,"time":"2027-01-02T03:04:05Z","host":{"name":"né","new":1},"usage":{},"new":[]}"#;
 

@@ -6,7 +6,7 @@ use reins_reports::format::compact;
 use reins_reports::usage::wording;
 
 use super::{Nodes, Remote};
-use crate::host::draw::gauges;
+use crate::host::draw::{draw_gauges, gauges};
 use crate::layout::{Height, Panel};
 use crate::settings::Interval;
 use crate::ui::{Canvas, Frame, Look, agent_sign, plain, span, width_of};
@@ -118,38 +118,20 @@ impl Remote {
             &self.machine.host,
             usize::from(below.height()).saturating_sub(with_usage.into()),
         );
-        for (y, gauge) in (0..).zip(&gauges) {
-            gauge.draw(below.row(y));
-        }
+        draw_gauges(below.rows(0, u16::MAX), &gauges);
         if with_usage {
             self.draw_usage(below.row(gauges.len() as u16));
         }
     }
 
-    /// `cpu 12% ram 40% gpu 93%`, with the busiest card.
     fn in_brief(&self, look: &Look) -> Vec<Span<'static>> {
-        let (theme, host) = (&look.theme, &self.machine.host);
-        let gpu = host
-            .gpus
-            .iter()
-            .filter_map(|gpu| gpu.used_percent)
-            .reduce(f64::max);
-        let figures = [
-            ("cpu", host.cpu.used_percent),
-            (" ram", host.memory.map(|m| m.percent())),
-            (" gpu", gpu),
-        ];
-        let known = figures
-            .into_iter()
-            .filter_map(|(label, percent)| Some((label, percent?)));
-        known
-            .flat_map(|(label, percent)| {
-                [
-                    span(label, theme.faint),
-                    span(format!("{percent:3.0}%"), theme.percent(percent)),
-                ]
-            })
-            .collect()
+        let figure = |(label, percent)| {
+            [
+                span(format!(" {label} "), look.theme.faint),
+                span(format!("{percent:2.0}%"), look.theme.percent(percent)),
+            ]
+        };
+        self.machine.host.figures().flat_map(figure).collect()
     }
 
     fn draw_usage(&self, mut row: Canvas<'_>) {
@@ -157,19 +139,13 @@ impl Remote {
         let (look, theme) = (row.look, row.theme);
         let mut x = 0;
         if let Some(tokens) = &usage.tokens {
-            let more = if tokens.today_unpriced_requests > 0 {
-                "+"
-            } else {
-                ""
-            };
-            let cost = format!("{}{more}", wording::dollars(tokens.today_cost_usd));
             let rate = compact(tokens.per_minute);
             x = row.write(
                 0,
                 &[
                     plain(rate),
                     span("/min ", theme.faint),
-                    plain(cost),
+                    plain(tokens.cost()),
                     span(" today", theme.faint),
                 ],
             ) + 2;

@@ -5,14 +5,15 @@ pub mod collect;
 mod draw;
 mod plain;
 mod serve;
+mod survey;
 pub mod wire;
 
 use jiff::Timestamp;
 
 pub use self::address::Address;
 use self::collect::Contact;
-pub use self::collect::{Node, read_nodes};
 pub use self::serve::stream;
+pub use self::survey::Machines;
 pub use self::wire::STREAM_VERSION;
 use self::wire::Usage;
 use crate::host::Machine;

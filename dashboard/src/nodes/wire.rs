@@ -1,6 +1,7 @@
 //! What a node sends: one JSON object per line. Within a version, fields are only ever added.
 
 use jiff::Timestamp;
+use reins_reports::usage::wording;
 use serde::{Deserialize, Serialize};
 
 use crate::host::reading::Host;
@@ -48,4 +49,15 @@ pub struct Tokens {
     /// Without the requests that have no price.
     pub today_cost_usd: f64,
     pub today_unpriced_requests: u64,
+}
+
+impl Tokens {
+    pub fn cost(&self) -> String {
+        let more = if self.today_unpriced_requests > 0 {
+            "+"
+        } else {
+            ""
+        };
+        format!("{}{more}", wording::dollars(self.today_cost_usd))
+    }
 }

@@ -71,15 +71,19 @@ impl Quotas {
             .iter()
             .map(|reading| self.window_name(reading))
             .collect();
-        let beside = |width: u16| if two_rows { 0 } else { width };
+        let outlooks: Vec<_> = shown.iter().map(|reading| outlook(reading, look)).collect();
+        let beside = |part: usize| {
+            let texts = outlooks.iter().map(|outlook| &*outlook[part].content);
+            widest("", texts, if two_rows { 0 } else { 24 })
+        };
         let columns = [
             column("", 8, 0),
             column("", widest("", names.iter().map(String::as_str), 20), 0),
             column("", 8, 0),
             column("", 4, 0),
-            column("", beside(9), 1),
-            column("", beside(21), 2),
-            column("", beside(7), 3),
+            column("", beside(0), 1),
+            column("", beside(1), 2),
+            column("", beside(2).max(if two_rows { 0 } else { 7 }), 3),
         ];
         let table = Table::fit(columns, 2, inside.width());
         let step = match two_rows {
@@ -88,7 +92,7 @@ impl Quotas {
             false => 1,
         };
         let mut y = 0;
-        for (reading, name) in shown.iter().zip(&names) {
+        for ((reading, name), [reset, pace, age]) in shown.iter().zip(&names).zip(outlooks) {
             table
                 .cell(&mut inside, 0, y)
                 .write(0, &[look.agent(reading.agent.name())]);
@@ -97,7 +101,7 @@ impl Quotas {
             table
                 .cell(&mut inside, 3, y)
                 .write_right(&[used(reading, look)]);
-            let [reset, pace, age] = outlook(reading, look);
+
             if two_rows {
                 let dot = if pace.content.is_empty() || reset.content.is_empty() {
                     ""

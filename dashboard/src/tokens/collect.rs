@@ -4,12 +4,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
+
 use reins_usage::{Index, Live, Progress, Snapshot};
 
 use super::changes::Changes;
 use crate::sources::Sources;
-use crate::worker::{Control, RETRY, until_tick};
+use crate::worker::{Control, until_tick};
 
 /// Enough for a graph 300 columns wide.
 const MINUTES: usize = 600;
@@ -33,16 +33,16 @@ pub enum Indexed {
 
 /// Reports the index as it stands before reading any log, and then on each change.
 pub fn watch(control: &Control, sources: &Sources, report: impl Fn(Indexed)) {
-    while let Err(error) = follow(control, sources, &report) {
-        report(Indexed::Failed(format!("{error:#}")));
-        if !control.sleep(RETRY) {
-            return;
-        }
-    }
+    control.persist(
+        || follow(control, sources, &report),
+        |reason| report(Indexed::Failed(reason)),
+    );
 }
 
+/// Ends when stopped, or when the settings change: they may exclude a folder from now on.
 fn follow(control: &Control, sources: &Sources, report: &impl Fn(Indexed)) -> Result<()> {
-    let mut live = Live::new(sources.open_index()?, TimeZone::system());
+    let configured = sources.settings_time();
+    let mut live = Live::new(sources.open_index()?, sources.zone.clone());
     let mut reported = None;
     let mut report_changes = |live: &mut Live| -> Result<()> {
         let at = Timestamp::now();
@@ -78,7 +78,7 @@ fn follow(control: &Control, sources: &Sources, report: &impl Fn(Indexed)) -> Re
         }
         report_changes(&mut live)?;
         finished.into_iter().for_each(report);
-        if !control.sleep(until_tick(PERIOD)) {
+        if !control.sleep(until_tick(PERIOD)) || sources.settings_time() != configured {
             return Ok(());
         }
     }

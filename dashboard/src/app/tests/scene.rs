@@ -17,6 +17,7 @@ use crate::app::dashboard::{Dashboard, Update};
 use crate::app::keys::Action;
 use crate::app::view::View;
 use crate::calls::collect::Recorded;
+use crate::host::reading::{Cpu, Gpu, Host, Memory};
 use crate::mic::capture::Heard;
 use crate::nodes::collect::Contact;
 use crate::nodes::wire;
@@ -25,7 +26,7 @@ use crate::sessions::Hooked;
 use crate::tokens::collect::Indexed;
 use crate::ui::theme::Depth;
 use crate::ui::{Look, Theme};
-use crate::{Cpu, Gpu, Host, Memory, Settings, ThemeName};
+use crate::{Settings, ThemeName};
 
 /// Seconds from the moment at which screens are drawn.
 pub fn at(seconds: i64) -> Timestamp {

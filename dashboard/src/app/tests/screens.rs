@@ -5,13 +5,14 @@ use reins_journal::State;
 use reins_usage::Agent;
 
 use super::scene::*;
+use crate::Settings;
 use crate::app::dashboard::{Dashboard, Update};
 use crate::calls::collect::Recorded;
+use crate::host::reading::{Gpu, Host};
 use crate::mic::capture::Heard;
 use crate::quotas::Quotas;
 use crate::tokens::collect::Indexed;
 use crate::ui::ascii;
-use crate::{Gpu, Host, Settings};
 
 fn failing() -> Dashboard {
     let quotas = Quotas {
