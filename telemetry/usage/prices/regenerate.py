@@ -44,6 +44,7 @@ CODING_MODEL = re.compile(r"(claude-(?!v2|instant)|gpt-[4-9]|o[1-9]|codex-|gemin
 FAST = {"claude-opus-4-6": 6, "claude-opus-4-7": 6, "claude-opus-4-8": 2}
 # Models that LiteLLM does not list yet, at the rates behind Claude Code's own cost figures.
 UNLISTED: dict[str, Json] = {
+    "claude-opus-5-6": {"input": 4.0, "output": 20.0, "cache_read": 0.2, "cache_write": 5.0, "fast": 2},
     "claude-sonnet-5-6": {"input": 2.0, "output": 10.0, "cache_read": 0.1, "cache_write": 2.5},
 }
 

@@ -41,8 +41,8 @@ pub fn overview(overview: &Overview, skipped_lines: u64, now: Timestamp) -> Valu
             "agent": account.agent,
             "account": account.root.to_string_lossy(),
             "error": attempt.failure.as_ref().map(ToString::to_string),
-            "tried_at": attempt.started_at,
-            "next_at": attempt.next_at(),
+            "tried_at": to_the_second(attempt.started_at),
+            "next_at": to_the_second(attempt.next_at()),
         })
     });
     let blocks = overview
@@ -50,7 +50,7 @@ pub fn overview(overview: &Overview, skipped_lines: u64, now: Timestamp) -> Valu
         .iter()
         .map(|row| joined(breakdown(&row.sum), block(row, now)));
     json!({
-        "timestamp": now,
+        "timestamp": to_the_second(now),
         "quotas": Value::from_iter(current.map(|reading| quota(reading, now))),
         "probe_failures": Value::from_iter(failures),
         "tokens": {
@@ -66,7 +66,7 @@ pub fn overview(overview: &Overview, skipped_lines: u64, now: Timestamp) -> Valu
 
 pub fn quota(reading: &Reading, now: Timestamp) -> Value {
     let (runs_out_at, percent_at_reset) = match reading.pace(now) {
-        Some(Pace::RunsOutAt(time)) => (Some(time), None),
+        Some(Pace::RunsOutAt(time)) => (Some(to_the_second(time)), None),
         Some(Pace::Lasts { percent_at_reset }) => (None, Some(percent_at_reset)),
         Some(Pace::Exhausted) | None => (None, None),
     };
@@ -77,7 +77,7 @@ pub fn quota(reading: &Reading, now: Timestamp) -> Value {
         "window_minutes": reading.window_minutes,
         "used_percent": reading.used_percent,
         "resets_at": reading.resets_at,
-        "seen_at": reading.seen_at,
+        "seen_at": to_the_second(reading.seen_at),
         "source": reading.source,
         "stale": reading.is_stale(now),
         "runs_out_at": runs_out_at,
@@ -165,6 +165,11 @@ fn with_parts(mut value: Value, parts: &[(String, Sum)], split: Option<Split>) -
         .map(|(name, sum)| joined(json!({field: name}), breakdown(sum)))
         .collect();
     value
+}
+
+/// Some parsers refuse nine decimals.
+fn to_the_second(time: Timestamp) -> Timestamp {
+    Timestamp::from_second(time.as_second()).unwrap_or(time)
 }
 
 fn joined(mut value: Value, more: Value) -> Value {

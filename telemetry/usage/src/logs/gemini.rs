@@ -7,6 +7,7 @@ use std::sync::Arc;
 use memchr::memmem;
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use sha2::{Digest as _, Sha256};
 
 use super::files::LogFile;
 use super::json::{self, Count, Text};
@@ -51,7 +52,8 @@ impl Usage {
     }
 }
 
-/// The folder that a chat was held in. Old releases keep only a hash of it, which has to do.
+/// The folder that a chat was held in. Old releases name it by a hash, whose start has to do
+/// unless the registry knows the folder.
 pub(crate) fn project_folder(log: &LogFile) -> String {
     #[derive(Deserialize)]
     struct Registry {
@@ -72,10 +74,15 @@ pub(crate) fn project_folder(log: &LogFile) -> String {
         registry
             .projects
             .into_iter()
-            .find(|(_, short)| *short == name)
+            .find(|(folder, short)| {
+                *short == name || format!("{:x}", Sha256::digest(folder)) == name
+            })
             .map(|(folder, _)| folder)
     };
-    marked().or_else(registered).unwrap_or(name)
+    let is_hash = name.len() == 64 && name.is_ascii();
+    marked()
+        .or_else(registered)
+        .unwrap_or_else(|| name[..if is_hash { 12 } else { name.len() }].to_owned())
 }
 
 /// The session that a subagent's chat, kept in `chats/<session>/`, belongs to.

@@ -1,6 +1,7 @@
 use reins_usage::Tokens;
 use reins_usage::report::Unit;
 use serde_json::json;
+use sha2::Digest;
 
 use crate::support::*;
 
@@ -58,6 +59,17 @@ fn a_document_is_read_whole_and_its_conversion_adds_nothing() {
         text(&[json!({"sessionId": "g"}), gemini("a", 0, 30)]),
     );
     assert_eq!(home.output(), 31);
+}
+
+#[test]
+fn a_hashed_project_is_found_in_the_registry() {
+    let hash = format!("{:x}", sha2::Sha256::digest("/src/app"));
+    let home = Home::with(&GEMINI_LOG.replace("app", &hash), &[gemini("a", 0, 30)]);
+    home.write(
+        ".gemini/projects.json",
+        json!({"projects": {"/src/app": "app"}}).to_string(),
+    );
+    assert_eq!(home.report(Unit::Session).rows[0].project, "/src/app");
 }
 
 #[test]
