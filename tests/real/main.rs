@@ -4,3 +4,4 @@
 mod support;
 
 mod claude_rig;
+mod usage_clients;
