@@ -6,3 +6,10 @@ mod support;
 
 mod quotas;
 mod usage;
+mod apply;
+mod durability;
+mod exec;
+mod faults;
+mod hook;
+mod privacy;
+mod stats;

@@ -3,5 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod claude_faults;
+mod claude_parity;
 mod claude_rig;
 mod usage_clients;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Found, is_variable, run_end, runs, skip_blanks, value_at};
+use super::{Found, closing_quote, is_variable, run_end, runs, skip_blanks, value_at};
 
 /// A name with one of these anywhere in it is a secret's.
 const SECRET_STEMS: [&str; 9] = [
@@ -71,7 +71,10 @@ fn secret_after(text: &str, name_at: Range<usize>) -> Option<Range<usize>> {
             } else {
                 sign + 1
             };
-            Some(past_scheme(text, value_at(bytes, start)))
+            let value = value_at(bytes, start);
+            let end =
+                quoted_assignment_end(text, &name_at).map_or(value.end, |end| end.max(value.end));
+            Some(past_scheme(text, value.start..end))
         }
         // `src/auth.rs:12` and `PASS: test_x` name no value.
         [b':', ..] if names_a_secret(name) && name != "PASS" && !is_path(text, &name_at, sign) => {
@@ -106,6 +109,14 @@ fn secret_after(text: &str, name_at: Range<usize>) -> Option<Range<usize>> {
         }
         _ => None,
     }
+}
+
+/// In `-e 'PASSWORD=two words'` the value runs to the quote. In `sh -c 'TOKEN=x make'` it does not.
+fn quoted_assignment_end(text: &str, name: &Range<usize>) -> Option<usize> {
+    let before = text[..name.start].strip_suffix(['"', '\''])?;
+    let is_script = before.ends_with(" -c ") || before.ends_with(" -lc ");
+    let opens = before.ends_with([' ', '=']) && !is_script && text[name.end..].starts_with('=');
+    opens.then(|| closing_quote(text.as_bytes(), before.len()))?
 }
 
 fn is_path(text: &str, name: &Range<usize>, colon: usize) -> bool {
