@@ -215,7 +215,7 @@ fn stripped(text: &str, ownership: &Ownership, entries: &dyn Entries) -> Result<
     for container in ownership.created_containers.iter().rev() {
         let path: Vec<_> = container.iter().map(String::as_str).collect();
         if document.is_empty(&path) {
-            document.remove(&path);
+            document.remove(&path)?;
         }
     }
     Ok(document)

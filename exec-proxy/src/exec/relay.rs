@@ -156,7 +156,7 @@ impl Write for Sink {
         loop {
             match rustix::io::write(self.0.as_fd(), bytes) {
                 Err(rustix::io::Errno::AGAIN) => {
-                    drop(poll(&mut [PollFd::new(&self.0, PollFlags::OUT)], None))
+                    let _ = poll(&mut [PollFd::new(&self.0, PollFlags::OUT)], None);
                 }
                 written => return Ok(written?),
             }

@@ -3,6 +3,7 @@
 //! A path is a list of keys, in which an array's element is named by its index.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use anyhow::{Context, Result, anyhow, bail};
 use jsonc_parser::ParseOptions;
@@ -106,12 +107,42 @@ impl Document {
         Ok(())
     }
 
-    pub fn remove(&mut self, path: &[&str]) {
-        let Some(node) = self.node(path) else { return };
-        match node.parent().and_then(|parent| parent.as_object_prop()) {
-            Some(property) => property.remove(),
-            None => node.remove(),
+    /// Cuts the text itself, because the library's removal takes the comments beside a node too.
+    pub fn remove(&mut self, path: &[&str]) -> Result<()> {
+        let Some(value) = self.node(path) else {
+            return Ok(());
+        };
+        let property = value.parent().and_then(|parent| parent.as_object_prop());
+        let member = property.map_or(value, CstNode::from);
+        let is_blank = |node: &CstNode| node.is_whitespace() || node.is_newline();
+        let mut cuts = vec![member.clone()];
+        cuts.extend(
+            member
+                .next_siblings()
+                .find(CstNode::is_comma)
+                .or_else(|| member.previous_siblings().find(CstNode::is_comma)),
+        );
+        // The line break that ends a `//` comment must stay, unless another follows.
+        let follows_comment = member
+            .previous_siblings()
+            .find(|node| !is_blank(node))
+            .is_some_and(|node| node.is_comment());
+        if !follows_comment
+            || member
+                .next_siblings()
+                .find(|node| !node.is_comma())
+                .is_some_and(|node| node.is_newline())
+        {
+            cuts.extend(member.previous_siblings().take_while(is_blank));
         }
+        let mut ranges: Vec<_> = cuts.iter().map(range_of).collect();
+        ranges.sort_by_key(|range| std::cmp::Reverse(range.start));
+        let mut text = self.root.to_string();
+        ranges
+            .into_iter()
+            .for_each(|range| text.replace_range(range, ""));
+        self.root = Self::parse(&text)?.root;
+        Ok(())
     }
 
     /// Whether `path` is an object or array with nothing in it, not even a comment.
@@ -128,6 +159,17 @@ impl Document {
                 None => node.as_object()?.get(key)?.value(),
             })
     }
+}
+
+fn range_of(node: &CstNode) -> Range<usize> {
+    let levels = [node.clone()]
+        .into_iter()
+        .chain(node.ancestors().map(CstNode::Container));
+    let start = levels
+        .flat_map(|level| level.previous_siblings().collect::<Vec<_>>())
+        .map(|earlier| earlier.to_string().len())
+        .sum();
+    start..start + node.to_string().len()
 }
 
 fn not_a(kind: &str, path: &[&str]) -> String {

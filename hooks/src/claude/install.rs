@@ -146,9 +146,9 @@ impl Entries for Installation {
             .flat_map(|events| events.keys())
         {
             for (group, handler) in our_handlers(&settings, event).iter().rev() {
-                document.remove(&["hooks", event, group, "hooks", handler]);
+                document.remove(&["hooks", event, group, "hooks", handler])?;
                 if document.is_empty(&["hooks", event, group, "hooks"]) {
-                    document.remove(&["hooks", event, group]);
+                    document.remove(&["hooks", event, group])?;
                 }
             }
         }
@@ -212,7 +212,7 @@ fn status_line_of(settings: &Value) -> StatusLine {
 fn remove_status_line(document: &mut Document) -> Result<()> {
     match status_line_of(&document.value()) {
         StatusLine::Ours(Some(users)) => document.set(&["statusLine", "command"], &users.into())?,
-        StatusLine::Ours(None) => document.remove(&["statusLine"]),
+        StatusLine::Ours(None) => document.remove(&["statusLine"])?,
         _ => {}
     }
     Ok(())
