@@ -7,3 +7,4 @@ mod claude_faults;
 mod claude_parity;
 mod claude_rig;
 mod usage_clients;
+mod claude_distill;

@@ -60,7 +60,11 @@ impl<T> Index<T> {
     }
 
     /// The value of the earliest pattern that matches.
+    #[inline(always)]
     pub fn find(&self, line: Line) -> Option<&T> {
+        if self.banks.is_empty() {
+            return None;
+        }
         let (first, last) = (
             ByteSet::bucket(*line.text.first()?),
             ByteSet::bucket(*line.text.last()?),

@@ -176,19 +176,21 @@ impl Pattern {
 
 /// How much of `text` matches `wanted`, or 0.
 fn text_length(wanted: &[u8], text: &[u8]) -> usize {
-    let mut length = 0;
-    for &byte in wanted {
-        if !is_blank(byte) {
-            if text.get(length) != Some(&byte) {
-                return 0;
-            }
-            length += 1;
+    let same = wanted.iter().zip(text).take_while(|(a, b)| a == b).count();
+    let mut length = same;
+    for &byte in &wanted[same..] {
+        let blanks = run_length(&text[length..], is_blank);
+        let follows_blank = text[..length].last().is_some_and(|&last| is_blank(last));
+        if is_blank(byte) && (blanks > 0 || follows_blank) {
+            length += blanks;
+        } else if (blanks == 0 || follows_blank) && text.get(length + blanks) == Some(&byte) {
+            length += blanks + 1;
         } else {
-            length += run_length(&text[length..], is_blank);
-            if !matches!(text[..length], [.., b' ' | b'\t']) {
-                return 0;
-            }
+            return 0;
         }
+    }
+    if wanted.last().is_some_and(|&last| is_blank(last)) {
+        length += run_length(&text[length..], is_blank);
     }
     length
 }

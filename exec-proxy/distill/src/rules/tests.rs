@@ -76,6 +76,8 @@ fn every_section_has_a_sample() {
 fn patterns_match_whole_lines() {
     for (source, matching, other) in [
         ("a * c", "  a b b \t c ", "a b c d"),
+        ("a b  c", "a   b\tc", "ab c"),
+        ("ab", "ab", "a b"),
         ("v<n> done", "v1.20,3 done", "v1. done"),
         ("<word>::<word>", "a::b::c", "a b::c"),
         ("x{a|b{c|d}|}y", "xbdy", "xby"),
