@@ -1,5 +1,6 @@
 //! Tests through the built binary. They need nothing but a POSIX system with git and bash.
 
+mod dashboard;
 mod distill;
 #[path = "../support/mod.rs"]
 mod support;

@@ -6,5 +6,6 @@ mod support;
 mod claude_faults;
 mod claude_parity;
 mod claude_rig;
+mod dashboard;
 mod usage_clients;
 mod claude_distill;

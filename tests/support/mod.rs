@@ -3,8 +3,11 @@
 
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
+pub mod terminal;
+
 use std::fs;
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
@@ -55,6 +58,13 @@ impl User {
         if let Some(program) = candidates.find(|program| program.exists()) {
             std::os::unix::fs::symlink(program, self.bin.join(tool)).unwrap();
         }
+    }
+
+    /// Puts a shell script on this user's PATH.
+    pub fn install_script(&self, name: &str, script: &str) {
+        let path = self.bin.join(name);
+        fs::write(&path, format!("#!/bin/sh\n{script}\n")).unwrap();
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
     }
 
     /// `program`, run in the project with this user's environment.

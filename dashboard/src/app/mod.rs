@@ -111,7 +111,7 @@ struct App {
 impl App {
     fn run(&mut self) -> io::Result<Exit> {
         let mut due = Instant::now() + FIRST_FRAME_WAIT;
-        let mut has_drawn = false;
+        let (mut has_drawn, mut checked) = (false, Instant::now());
         loop {
             let wait = due.saturating_duration_since(Instant::now());
             match self.events.recv_timeout(wait.min(HEARTBEAT)) {
@@ -128,7 +128,11 @@ impl App {
                     }
                     self.raise_alerts()?;
                 }
-                Err(_) => drop(self.screen.size()?),
+                Err(_) => {}
+            }
+            if checked.elapsed() >= HEARTBEAT {
+                checked = Instant::now();
+                self.screen.size()?;
             }
             if Instant::now() >= due || !has_drawn && self.dashboard.is_filled() {
                 self.draw()?;
@@ -149,7 +153,11 @@ impl App {
             if self.ascii {
                 ascii::translate(buffer);
             }
-        })
+        })?;
+        if self.screen.is_ours() {
+            self.collectors.follow(&self.dashboard);
+        }
+        Ok(())
     }
 
     fn raise_alerts(&mut self) -> io::Result<()> {
@@ -184,11 +192,10 @@ impl App {
                         Timestamp::now(),
                     );
                 }
-                self.collectors.follow(&self.dashboard);
             }
             Input::Resized => self.screen.invalidate(),
             Input::Suspend => self.suspend(false)?,
-            Input::Continued => self.screen.resume()?,
+            Input::Continued => self.screen.resume(),
             Input::Signal(signal) => return Ok(Some(Exit::Signal(signal))),
             Input::Closed => return Ok(Some(Exit::Quit)),
         }
@@ -198,8 +205,6 @@ impl App {
     /// The microphone is closed meanwhile, as nothing on the screen would say that it is open.
     fn suspend(&mut self, whole_job: bool) -> io::Result<()> {
         self.collectors.close_mic();
-        self.screen.suspend(whole_job)?;
-        self.collectors.follow(&self.dashboard);
-        Ok(())
+        self.screen.suspend(whole_job)
     }
 }

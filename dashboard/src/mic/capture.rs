@@ -9,14 +9,19 @@ use crate::worker::{Control, Helper, RETRY};
 
 /// Each is asked for raw mono 16-bit samples at 16 kHz, under its own name, so that the desktop
 /// shows that something is recording.
-const RECORDERS: [(&str, &str); 3] = [
-    (
-        "pw-record",
-        "--format=s16 --rate=16000 --channels=1 --latency=50ms -",
-    ),
+const RECORDERS: [(&str, &str); 4] = [
     (
         "parec",
         "--raw --format=s16le --rate=16000 --channels=1 --latency-msec=50 --stream-name=reins",
+    ),
+    (
+        "pw-record",
+        "--raw --format=s16 --rate=16000 --channels=1 --latency=50ms -",
+    ),
+    // Older versions do not know `--raw`, and write raw samples to a pipe unasked.
+    (
+        "pw-record",
+        "--format=s16 --rate=16000 --channels=1 --latency=50ms -",
     ),
     (
         "arecord",
@@ -51,6 +56,7 @@ pub fn listen(control: &Control, report: impl Fn(Heard)) {
                     let error = relay(control, &mut recorder, hear);
                     let reason = recorder.complaint().unwrap_or_else(|| error.to_string());
                     let reason = reason.trim_start_matches(source).trim_start_matches(": ");
+                    failures.retain(|earlier: &String| !earlier.starts_with(source));
                     failures.push(format!("{source}: {reason}"));
                 }
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
@@ -58,7 +64,7 @@ pub fn listen(control: &Control, report: impl Fn(Heard)) {
             }
         }
         if failures.is_empty() {
-            failures.push("install pw-record, parec or arecord".into());
+            failures.push("install parec, pw-record or arecord".into());
         }
         report(Heard::Nothing {
             reason: failures.join("; "),
@@ -72,7 +78,7 @@ pub fn listen(control: &Control, report: impl Fn(Heard)) {
 /// Passes on levels until the recorder fails, and returns why it did.
 fn relay(control: &Control, recorder: &mut Helper<'_>, hear: impl Fn(Level)) -> io::Error {
     let mut window = [0; WINDOW_BYTES];
-    // Some versions of `pw-record` begin with a file header, which would read as a click.
+    // A file header, or the pop of a device that wakes, would pin the peak marker.
     if let Err(error) = fill(recorder, &mut window) {
         return error;
     }

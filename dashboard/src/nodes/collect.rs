@@ -100,11 +100,7 @@ pub fn connect(
     let mut deadline = Instant::now() + PATIENCE;
     loop {
         let length = match ssh.read(&mut chunk, deadline) {
-            Ok(0) => {
-                return Err(ssh
-                    .complaint()
-                    .unwrap_or_else(|| "the connection closed".into()));
-            }
+            Ok(0) => return Err(reason(ssh.complaint())),
             Ok(length) => length,
             Err(error) if error.kind() == io::ErrorKind::TimedOut => return Err("no answer".into()),
             Err(error) => return Err(error.to_string()),
@@ -116,6 +112,15 @@ pub fn connect(
             }
         }
     }
+}
+
+/// The node's name is shown anyway, and repeating it would push the cause off a narrow panel.
+fn reason(complaint: Option<String>) -> String {
+    let complaint = complaint.unwrap_or_else(|| "the connection closed".into());
+    let cause = complaint
+        .strip_prefix("ssh: connect to host ")
+        .and_then(|rest| rest.split_once(": "));
+    cause.map_or(&*complaint, |(_, cause)| cause).to_owned()
 }
 
 /// Turns a node's output into reports. Greetings and damaged or overlong lines are skipped.

@@ -18,6 +18,9 @@ pub use self::wire::STREAM_VERSION;
 use self::wire::Usage;
 use crate::host::Machine;
 
+/// More than any machine has. It bounds what a faulty node can make each frame cost.
+const MAX_CARDS: usize = 64;
+
 pub struct Nodes(Vec<Remote>);
 
 struct Remote {
@@ -47,7 +50,8 @@ impl Nodes {
     pub fn update(&mut self, index: usize, contact: Contact, now: Timestamp) -> bool {
         let node = &mut self.0[index];
         match contact {
-            Contact::Heard(report) => {
+            Contact::Heard(mut report) => {
+                report.host.gpus.truncate(MAX_CARDS);
                 let is_news =
                     node.lost.take().is_some() || node.machine.host.cpu.used_percent.is_none();
                 node.machine.update(report.host);

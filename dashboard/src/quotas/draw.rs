@@ -86,13 +86,21 @@ impl Quotas {
             column("", beside(2).max(if two_rows { 0 } else { 7 }), 3),
         ];
         let table = Table::fit(columns, 2, inside.width());
-        let step = match two_rows {
-            true if rows + 1 >= 3 * shown.len() + notes + usize::from(notes > 0) => 3,
-            true => 2,
-            false => 1,
-        };
+        let step = 1 + u16::from(two_rows);
+        // Air between agents, if there is room for it between all of them.
+        let agents = shown
+            .chunk_by(|one, other| one.agent == other.agent)
+            .count();
+        let air = u16::from(two_rows && rows + 1 >= 2 * shown.len() + agents + notes);
+        let mut previous = None;
         let mut y = 0;
         for ((reading, name), [reset, pace, age]) in shown.iter().zip(&names).zip(outlooks) {
+            if previous
+                .replace(reading.agent)
+                .is_some_and(|agent| agent != reading.agent)
+            {
+                y += air;
+            }
             table
                 .cell(&mut inside, 0, y)
                 .write(0, &[look.agent(reading.agent.name())]);

@@ -33,6 +33,17 @@ pub struct Screen {
     next: Buffer,
     /// A frame goes out in one write, which keeps it from tearing.
     bytes: Vec<u8>,
+    hold: Hold,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Hold {
+    Ours,
+    /// Given back, until SIGCONT.
+    Suspended,
+    /// To be taken as soon as we are in the foreground. Taking it earlier would stop us again,
+    /// even on the way out of a `kill %1`.
+    Wanted,
 }
 
 impl Screen {
@@ -42,6 +53,7 @@ impl Screen {
             shown: Buffer::default(),
             next: Buffer::default(),
             bytes: Vec::new(),
+            hold: Hold::Ours,
         };
         modes::enter()?;
         Ok(screen)
@@ -50,16 +62,23 @@ impl Screen {
     /// Fails once the terminal is gone, whether or not a SIGHUP said so.
     pub fn size(&self) -> io::Result<Rect> {
         let size = termios::tcgetwinsize(io::stdout())?;
-        Ok(Rect::new(
-            0,
-            0,
-            size.ws_col.min(MAX_SIDE),
-            size.ws_row.min(MAX_SIDE),
-        ))
+        Ok(match (size.ws_col, size.ws_row) {
+            // Serial lines and some containers never set a size.
+            (0, 0) => Rect::new(0, 0, 80, 24),
+            (columns, rows) => Rect::new(0, 0, columns.min(MAX_SIDE), rows.min(MAX_SIDE)),
+        })
     }
 
     pub fn draw(&mut self, paint: impl FnOnce(&mut Buffer)) -> io::Result<()> {
         let area = self.size()?;
+        if self.hold == Hold::Wanted && is_foreground() != Some(false) {
+            modes::enter()?;
+            self.invalidate();
+            self.hold = Hold::Ours;
+        }
+        if self.hold != Hold::Ours {
+            return Ok(());
+        }
         self.bytes.clear();
         queue!(self.bytes, BeginSynchronizedUpdate)?;
         if area != self.shown.area {
@@ -87,19 +106,27 @@ impl Screen {
     /// as `cargo run`, as Ctrl-Z does outside raw mode.
     pub fn suspend(&mut self, whole_job: bool) -> io::Result<()> {
         modes::leave();
-        if whole_job && termios::tcgetpgrp(io::stdout()) == Ok(process::getpgrp()) {
-            process::kill_current_process_group(Signal::STOP)?;
+        self.hold = Hold::Suspended;
+        if whole_job && is_foreground() == Some(true) {
+            Ok(process::kill_current_process_group(Signal::STOP)?)
         } else {
-            process::kill_process(process::getpid(), Signal::STOP)?;
+            Ok(process::kill_process(process::getpid(), Signal::STOP)?)
         }
-        self.resume()
     }
 
-    /// Takes the terminal over again, from a shell that may have changed its modes.
-    pub fn resume(&mut self) -> io::Result<()> {
-        self.invalidate();
-        modes::enter()
+    /// Has the next frame take the terminal over again, as a shell may have changed its modes.
+    pub fn resume(&mut self) {
+        self.hold = Hold::Wanted;
     }
+
+    pub fn is_ours(&self) -> bool {
+        self.hold == Hold::Ours
+    }
+}
+
+/// `None` if the terminal is not our controlling one.
+fn is_foreground() -> Option<bool> {
+    Some(termios::tcgetpgrp(io::stdout()).ok()? == process::getpgrp())
 }
 
 impl Drop for Screen {
