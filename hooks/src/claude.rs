@@ -8,12 +8,15 @@ mod events;
 mod finish;
 mod health;
 mod install;
+mod session;
 mod shell;
+mod tools;
 
-pub use events::{handle, logged_call};
+pub use events::handle;
 pub use finish::finish;
 pub use health::{Obstacle, obstacles};
 pub use install::Installation;
+pub use tools::logged_call;
 
 pub const AGENT: &str = "claude";
 

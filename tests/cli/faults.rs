@@ -8,7 +8,7 @@ use crate::support::{REINS, User, sample, stdout_of, text};
 fn assert_unharmed(user: &User, setup: &str) {
     user.write(
         "project/noisy.sh",
-        "yes same | head -n 2000; echo trouble >&2; exit 3",
+        "yes still waiting | head -n 2000; echo trouble >&2; exit 3",
     );
     for flag in ["", "--distill"] {
         let output = user
@@ -24,7 +24,7 @@ fn assert_unharmed(user: &User, setup: &str) {
             (Some(3), "trouble\n".into())
         );
         assert!(
-            text(&output.stdout) == "same\n".repeat(2000),
+            text(&output.stdout) == "still waiting\n".repeat(2000),
             "output changed after `{setup}`"
         );
     }

@@ -5,12 +5,12 @@ mod distill;
 #[path = "../support/mod.rs"]
 mod support;
 
-mod quotas;
-mod usage;
 mod apply;
 mod durability;
 mod exec;
 mod faults;
 mod hook;
 mod privacy;
+mod quotas;
 mod stats;
+mod usage;

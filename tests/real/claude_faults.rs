@@ -13,7 +13,10 @@ const NOISY: &str = "sh noisy.sh";
 fn user_with_reins() -> User {
     let user = User::new();
     stdout_of(user.command("cp").arg(REINS).arg(&user.bin));
-    user.write("project/noisy.sh", "yes same | head -n 1000; exit 3");
+    user.write(
+        "project/noisy.sh",
+        "yes still waiting | head -n 500; exit 3",
+    );
     stdout_of(user.command("reins").arg("apply"));
     user
 }
@@ -31,11 +34,13 @@ fn contents(command: &mut Command, calls: &[&str]) -> Vec<String> {
 }
 
 fn is_raw(content: &str) -> bool {
-    content == format!("Exit code 3{}", "\nsame".repeat(1000))
+    content == format!("Exit code 3{}", "\nstill waiting".repeat(500))
 }
 
 fn is_distilled(content: &str) -> bool {
-    content.starts_with("Exit code 3\nsame") && content.contains("[reins") && content.len() < 500
+    content.starts_with("Exit code 3\nstill waiting")
+        && content.contains("[reins")
+        && content.len() < 500
 }
 
 #[test]

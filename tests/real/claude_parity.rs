@@ -61,8 +61,14 @@ struct Session {
     calls: Vec<Value>,
 }
 
-fn script(user: &User) -> Vec<String> {
-    let mut arguments: Vec<String> = COMMANDS
+fn script(user: &User, mode: &str) -> Vec<String> {
+    // These modes ask a classifier, which the scripted model cannot be. The client gives up after ten tries.
+    let count = if matches!(mode, "plan" | "auto") {
+        18
+    } else {
+        COMMANDS.len()
+    };
+    let mut arguments: Vec<String> = COMMANDS[..count]
         .iter()
         .flat_map(|(command, _)| ["--bash".into(), command.to_string()])
         .collect();
@@ -137,7 +143,7 @@ fn session(setup: &Setup, with_reins: bool) -> Session {
                 .args(flags),
         )
     };
-    let first = run(&script(&user), &[]);
+    let first = run(&script(&user, setup.mode), &[]);
     let resumed = run(
         &["--bash".into(), "echo resumed".into()],
         &["--resume", first["session_id"].as_str().unwrap()],

@@ -3,9 +3,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod claude_distill;
 mod claude_faults;
 mod claude_parity;
 mod claude_rig;
 mod dashboard;
 mod usage_clients;
-mod claude_distill;

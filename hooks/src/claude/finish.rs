@@ -121,7 +121,12 @@ pub fn finish(arguments: &[OsString], open_site: OpenSite) -> Option<()> {
 
 /// After SIGTERM bash passes status 0. A true success has written its folder, or said `exit`.
 fn was_killed(status: i32, script: &Script) -> bool {
-    status == 0 && !script.command.contains("exit") && !Path::new(script.cwd_file).exists()
+    status == 0
+        && !script.command.contains("exit")
+        && script
+            .cwd_file
+            .as_ref()
+            .is_some_and(|file| !Path::new(file).exists())
 }
 
 /// The time of the shell and of all that it has waited for. Linux only.

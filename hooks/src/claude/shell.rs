@@ -58,15 +58,15 @@ impl Context {
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Script<'a> {
+pub struct Script {
     pub command: String,
     /// The shell writes its folder here as its last step, if the command succeeded.
-    pub cwd_file: &'a str,
+    pub cwd_file: Option<String>,
 }
 
-impl<'a> Script<'a> {
+impl Script {
     /// Knows `… && eval 'COMMAND' [< /dev/null] && pwd -P >| FILE`, and no other shape.
-    pub fn parse(script: &'a str) -> Option<Self> {
+    pub fn parse(script: &str) -> Option<Self> {
         const EVAL: &str = " && eval ";
         let (body, cwd_file) = script
             .rsplit_once(" && pwd -P >| ")
@@ -79,13 +79,19 @@ impl<'a> Script<'a> {
             .find_map(|(at, _)| unquote(&body[at + EVAL.len()..]))?;
         Some(Self {
             command,
-            cwd_file: cwd_file.trim_matches('\''),
+            cwd_file: unquote(cwd_file),
         })
     }
 }
 
-/// Reads text that is exactly one word, quoted as the client does it.
+/// Reads text that is exactly one word, quoted as the client does it: a plain one is left bare.
 fn unquote(mut word: &str) -> Option<String> {
+    if word
+        .chars()
+        .all(|c| c.is_alphanumeric() || "_-+=/.,:@%".contains(c))
+    {
+        return Some(word.to_owned());
+    }
     let mut text = String::with_capacity(word.len());
     while !word.is_empty() {
         let (piece, rest) = match word.strip_prefix('\'') {
@@ -122,6 +128,19 @@ mod tests {
     }
 
     #[test]
+    fn a_plain_word_comes_unquoted() {
+        let script =
+            Script::parse("x && eval ./run-tests.sh < /dev/null && pwd -P >| '/my tmp/c'").unwrap();
+        assert_eq!(
+            script,
+            Script {
+                command: "./run-tests.sh".into(),
+                cwd_file: Some("/my tmp/c".into())
+            }
+        );
+    }
+
+    #[test]
     fn other_shapes_are_not_guessed_at() {
         for script in [
             "make",
@@ -147,7 +166,7 @@ mod tests {
             let command = pieces.concat();
             let quoted = command.replace('\'', "'\"'\"'");
             let script = format!("source s && eval \"$(direnv)\"\n: && eval '{quoted}'{redirect} && pwd -P >| /tmp/c");
-            prop_assert_eq!(Script::parse(&script), Some(Script { command, cwd_file: "/tmp/c" }));
+            prop_assert_eq!(Script::parse(&script), Some(Script { command, cwd_file: Some("/tmp/c".into()) }));
         }
     }
 }
