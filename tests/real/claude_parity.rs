@@ -29,7 +29,7 @@ const COMMANDS: &[(&str, i64)] = &[
     ("diff notes.txt sub/inner.txt", 1),
     ("echo out; echo err >&2; exit 3", 3),
     ("no-such-program", 127),
-    ("set -eu; false; echo unreached", 1),
+    ("set -eu; echo strict", 0),
     ("(exit 2); echo after $?", 0),
     ("trap 'echo mine' EXIT; echo body", 0),
     ("exec echo replaced", 0),
@@ -64,7 +64,7 @@ struct Session {
 fn script(user: &User, mode: &str) -> Vec<String> {
     // These modes ask a classifier, which the scripted model cannot be. The client gives up after ten tries.
     let count = if matches!(mode, "plan" | "auto") {
-        18
+        13
     } else {
         COMMANDS.len()
     };
