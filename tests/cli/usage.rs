@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use crate::support::usage::classes;
 use crate::support::{User, stdout_of, text, walk};
 
 const CLAUDE_LOG: &str = ".claude/projects/-home-user-project/session.jsonl";
@@ -25,16 +26,6 @@ fn user_with_logs() -> User {
         include_str!("../samples/gemini/session.jsonl"),
     );
     user
-}
-
-fn classes(sum: &Value) -> [u64; 4] {
-    [
-        "inputTokens",
-        "outputTokens",
-        "cacheCreationTokens",
-        "cacheReadTokens",
-    ]
-    .map(|class| sum[class].as_u64().unwrap())
 }
 
 fn reply(model: &str, time: &str) -> String {

@@ -8,6 +8,7 @@ use std::{env, fs};
 use serde_json::{Value, json};
 
 use crate::claude_rig::{claude, drive, rig};
+use crate::support::usage::classes;
 use crate::support::{REINS, User, stdout_of, walk};
 
 fn client(variable: &str) -> PathBuf {
@@ -34,6 +35,7 @@ fn offline(user: &User, program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = user.command(rig("loopback-only"));
     command
         .arg(program)
+        .env("PYTHONDONTWRITEBYTECODE", "1")
         .env("DISABLE_AUTOUPDATER", "1")
         .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
     command
@@ -54,16 +56,6 @@ fn sum(replies: &[Value], pointer: &str) -> u64 {
         .iter()
         .map(|reply| reply.pointer(pointer).unwrap().as_u64().unwrap())
         .sum()
-}
-
-fn classes(sum: &Value) -> [u64; 4] {
-    [
-        "inputTokens",
-        "outputTokens",
-        "cacheCreationTokens",
-        "cacheReadTokens",
-    ]
-    .map(|class| sum[class].as_u64().unwrap())
 }
 
 fn totals(user: &User) -> Value {
@@ -177,9 +169,10 @@ fn probing_claude_runs_no_hook_or_mcp_server_and_leaves_no_session() {
     let report = drive(
         offline(&user, REINS)
             .args(["usage", "--refresh", "--json"])
-            .env("ANTHROPIC_API_KEY", "dummy"),
+            .env("ANTHROPIC_API_KEY", "dummy")
+            .env("ANTHROPIC_BASE_URL", "http://127.0.0.1:1"),
     );
-    // With no network, a model turn could only have timed out.
+    // Nothing listens there, so a model turn could only have timed out.
     assert_eq!(
         report["probe_failures"][0]["error"],
         "its answer held no quota"

@@ -11,7 +11,6 @@ from __future__ import annotations
 
 import base64
 import json
-import socket
 import subprocess
 import sys
 import threading
@@ -20,7 +19,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-Json = dict[str, Any]
+from headless import Json, require_loopback_only
 
 
 def window(used_percent: int, seconds: int) -> Json:
@@ -66,8 +65,7 @@ def sign_in(port: int) -> None:
 
 
 def main() -> int:
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        sys.exit("codex_account: loopback must be the only network interface; run it through `isolated`")
+    require_loopback_only()
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     sign_in(server.server_port)

@@ -4,6 +4,7 @@
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
 pub mod terminal;
+pub mod usage;
 
 use std::fs;
 use std::io::Write;

@@ -98,36 +98,20 @@ fn forks_add_only_their_own_requests_in_whatever_order_they_are_read() {
 }
 
 #[test]
-fn a_fork_that_replays_events_without_their_records_adds_nothing() {
+fn a_fork_adds_nothing_for_events_replayed_without_records_or_for_inherited_totals() {
     let parent = Rollout::new("parent", 0).response(1).response(2);
-    let mut child = parent.fork("child", DAY);
-    child
+    let (mut without_records, mut only_totals) = (parent.fork("a", DAY), parent.fork("b", 2 * DAY));
+    without_records
         .lines
         .retain(|line| line["type"] != "token_usage_record");
+    only_totals.lines.drain(1..only_totals.lines.len() - 1);
     let home = Home::new();
-    [parent, child.response(4)]
-        .iter()
-        .for_each(|rollout| rollout.save(&home));
+    for rollout in [parent, without_records.response(4), only_totals.response(8)] {
+        rollout.save(&home);
+    }
     assert_eq!(
         outputs(&home.report(Unit::Session)),
-        ["parent=3", "child=4"]
-    );
-}
-
-#[test]
-fn a_fork_that_inherits_only_totals_does_not_count_them() {
-    let (home, parent) = (
-        Home::new(),
-        Rollout::new("parent", 0).response(1).response(2),
-    );
-    let mut child = parent.fork("child", DAY);
-    child.lines.drain(1..child.lines.len() - 1);
-    [parent, child.response(4)]
-        .iter()
-        .for_each(|rollout| rollout.save(&home));
-    assert_eq!(
-        outputs(&home.report(Unit::Session)),
-        ["parent=3", "child=4"]
+        ["parent=3", "a=4", "b=8"]
     );
 }
 
