@@ -113,9 +113,16 @@ fn quota_notes(overview: &Overview, view: &View) -> String {
                 .any(|(account, _)| account.agent == agent);
         match agent {
             _ if is_covered => {}
-            Agent::Gemini => notes.push("gemini: Gemini CLI has no quota source, so only its tokens are shown.".into()),
-            Agent::Claude => notes.push("claude: no quota reading yet. `reins apply` installs the status line that gives them.".into()),
-            _ => notes.push(format!("{agent}: no recent quota reading. `reins usage --refresh` asks for one.")),
+            Agent::Gemini => notes.push(
+                "gemini: Gemini CLI has no quota source, so only its tokens are shown.".into(),
+            ),
+            Agent::Claude => notes.push(
+                "claude: no quota reading yet. `reins apply` adds the status line that gives it."
+                    .into(),
+            ),
+            _ => notes.push(format!(
+                "{agent}: no recent quota reading. `reins usage --refresh` asks for one."
+            )),
         }
     }
     notes

@@ -24,8 +24,10 @@ const FIGURES: [(&str, Align); 7] = [
     ("Total", Right),
     ("Cost", Right),
 ];
-/// A terminal narrower than this gets short bars and no list of models.
-const WIDE: usize = 110;
+/// The first so many of those are the token classes.
+const CLASSES: usize = 4;
+/// A narrower terminal gets short bars, and no list of models; sessions and blocks lose the classes.
+const WIDE: usize = 116;
 /// Enough of a session's id to tell it from others. `--json` has all of it.
 const SESSION_CHARS: usize = 13;
 
@@ -47,10 +49,17 @@ pub fn periods(report: &Report, query: &Query, view: &View) -> String {
         Unit::Block => ("Block", "Burn rate"),
     };
     let has_detail = view.width >= WIDE || matches!(query.unit, Unit::Session | Unit::Block);
+    let hidden = if has_detail && view.width < WIDE {
+        CLASSES
+    } else {
+        0
+    };
+    let figures = |style, label, totals: &Totals| cells(style, label, totals, hidden);
     let mut columns = vec![(heading, Left)];
     columns.extend(
         FIGURES
             .into_iter()
+            .skip(hidden)
             .chain([("", Left)])
             .chain(has_detail.then_some((detail, Left))),
     );
@@ -127,7 +136,13 @@ pub(super) fn hit_rate(totals: &Totals) -> String {
         .map_or_else(|| "-".into(), |rate| percent(rate * 100.0))
 }
 
-fn figures(style: Style, label: String, totals: &Totals) -> impl Iterator<Item = Cell> {
+/// The label, then the [`FIGURES`] past the first `hidden`.
+fn cells(
+    style: Style,
+    label: String,
+    totals: &Totals,
+    hidden: usize,
+) -> impl Iterator<Item = Cell> + use<> {
     let tokens = totals.tokens;
     let [input, output, written, read] = [
         tokens.input,
@@ -137,7 +152,6 @@ fn figures(style: Style, label: String, totals: &Totals) -> impl Iterator<Item =
     ]
     .map(compact);
     let texts = [
-        label,
         input,
         output,
         written,
@@ -146,7 +160,10 @@ fn figures(style: Style, label: String, totals: &Totals) -> impl Iterator<Item =
         compact(tokens.total()),
         cost(totals),
     ];
-    texts.into_iter().map(move |text| Cell::styled(style, text))
+    [label]
+        .into_iter()
+        .chain(texts.into_iter().skip(hidden))
+        .map(move |text| Cell::styled(style, text))
 }
 
 pub(super) fn period_name(period: &Period, unit: Unit) -> String {
@@ -239,4 +256,92 @@ pub(super) fn unpriced_note(sum: &Sum) -> String {
         paint(WARNING, "Unpriced, so left out of the cost:"),
         printable(&models)
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::Timestamp;
+    use jiff::tz::TimeZone;
+    use reins_config::Paths;
+    use reins_usage::{Agent, Tokens};
+
+    use super::*;
+
+    #[test]
+    fn every_table_fits_a_narrow_terminal() {
+        let tokens = Tokens {
+            input: 12_300,
+            output: 45_600,
+            cache_creation: 78_900,
+            cache_read: 12_300_000,
+        };
+        let totals = Totals {
+            tokens,
+            requests: 1,
+            unpriced_requests: 0,
+            nanodollars: 1_234_000_000_000,
+        };
+        let (sum, start) = (
+            Sum {
+                totals,
+                ..Sum::default()
+            },
+            Timestamp::UNIX_EPOCH,
+        );
+        let paths = Paths::under(Path::new("/home"));
+        for (unit, period) in [
+            (Unit::Day, Period::From(jiff::civil::date(2027, 1, 2))),
+            (
+                Unit::Session,
+                Period::Session("s".repeat(36), Agent::Claude),
+            ),
+            (Unit::Block, Period::Block(start, Agent::Claude)),
+        ] {
+            let row = Row {
+                period,
+                sum: sum.clone(),
+                parts: Vec::new(),
+                project: "p".repeat(90),
+                first_request: start,
+                last_request: start,
+            };
+            let report = Report {
+                rows: vec![row],
+                sum: sum.clone(),
+                parts: Vec::new(),
+            };
+            let query = Query {
+                unit,
+                since: None,
+                until: None,
+                zone: TimeZone::UTC,
+                agent: None,
+                split: None,
+            };
+            for width in [80, WIDE] {
+                let table = periods(
+                    &report,
+                    &query,
+                    &View {
+                        now: Timestamp::MAX,
+                        zone: &query.zone,
+                        paths: &paths,
+                        width,
+                    },
+                );
+                let plain = [ACCENT, FAINT, HEADING]
+                    .iter()
+                    .fold(table, |text, style| text.replace(&style.to_string(), ""));
+                let widest = plain
+                    .replace("\x1b[0m", "")
+                    .lines()
+                    .map(|line| line.chars().count())
+                    .max();
+                assert!(
+                    plain.contains("$1,234.00") && widest <= Some(width),
+                    "{plain}"
+                );
+            }
+        }
+    }
 }
