@@ -9,31 +9,14 @@ use reins_telemetry::Store;
 
 use crate::schema::Schema;
 
-pub struct Context {
-    pub paths: Paths,
-    pub project: Project,
-    pub settings: Schema,
+/// The user's folders and the working folder's project. Fails if the settings have a fault.
+pub fn checked() -> Result<(Paths, Project)> {
+    let (paths, project) = (Paths::from_env()?, project_at(Path::new("."))?);
+    Cascade::new(&paths, Some(&project)).load::<Schema>()?;
+    Ok((paths, project))
 }
 
-impl Context {
-    /// Fails if the settings have a fault.
-    pub fn load() -> Result<Self> {
-        let (paths, project) = (Paths::from_env()?, project_at(Path::new("."))?);
-        let settings = Cascade::new(&paths, Some(&project)).load()?;
-        Ok(Self {
-            paths,
-            project,
-            settings,
-        })
-    }
-
-    /// The store, with the journal drained into it.
-    pub fn store(&self) -> Result<Store> {
-        open_store(&self.paths)
-    }
-}
-
-/// The store holds every project's calls, so no project's settings have a say in it.
+/// Opens and drains the store. It holds every project's calls, so no project's settings have a say in it.
 pub fn open_store(paths: &Paths) -> Result<Store> {
     let (mut settings, fault) = Cascade::new(paths, None).load_last_valid::<Schema>();
     if fault.is_some() {

@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use reins_config::{Cascade, Paths, Project, Switch};
 use reins_exec_proxy::exec::{self, Options, Streams};
 use reins_exec_proxy::{DRAIN_COMMAND, Site, client_spool};
@@ -32,9 +32,9 @@ pub fn run(arguments: &[OsString]) -> Option<i32> {
         ["hook", ref flags @ ..] | ["exec" | "distill", "hook", ref flags @ ..] => {
             harmless(|| hook(flags, &arguments[0]))
         }
-        ["finish", ..] => {
-            harmless(|| Ok(claude::finish(&arguments[2..], &open_site).unwrap_or_default()))
-        }
+        ["finish", ..] => harmless(|| {
+            claude::finish(&arguments[2..], &open_site).context("the call was left alone")
+        }),
         ["statusline", ..] => {
             statusline::Args::common(&arguments[2..]).map(|args| statusline::run(&args))
         }

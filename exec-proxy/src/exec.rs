@@ -12,13 +12,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::Command;
 use std::time::Instant;
 
-use reins_distill::saved;
 use reins_journal::{Call, Ending, Event, Origin, Process, Record, now_ms, redact, unique_id};
 use rustix::fs::{FileType, fstat};
 
 use self::child::{Child, Exit};
 use self::relay::Relay;
 use self::signals::Signals;
+use crate::in_place::prune_after_large;
 use crate::{ShellCall, Site, agent_from_env};
 
 #[derive(Debug, Default, PartialEq)]
@@ -190,9 +190,7 @@ impl<'a> Recording<'a> {
             exit.code,
             output.excerpt.as_deref().unwrap_or_default().as_bytes(),
         );
-        if output.distilled.is_some() {
-            saved::prune(&self.site.paths.saved_dir());
-        }
+        prune_after_large(&output, &self.site.paths.saved_dir());
         let ending = Ending {
             state: verdict.state,
             score: verdict.score,

@@ -83,8 +83,9 @@ impl OutputFile {
         {
             tracing::debug!(%error, "cannot write the distilled output");
         }
-        saved::prune(save_dir);
-        Some(measures_of(vec![outcome]))
+        let measures = measures_of(vec![outcome]);
+        prune_after_large(&measures, save_dir);
+        Some(measures)
     }
 }
 
@@ -103,6 +104,13 @@ fn reopen_stdout() -> io::Result<(PathBuf, File)> {
     let path = rustix::fs::getpath(rustix::stdio::stdout())?;
     let path = PathBuf::from(std::ffi::OsString::from_vec(path.into_bytes()));
     Ok((path.clone(), File::open(path)?))
+}
+
+/// The drain prunes saved copies. Only large ones could fill a disk before it next does.
+pub(crate) fn prune_after_large(measures: &Ending, save_dir: &Path) {
+    if measures.distilled.is_some() && measures.raw_bytes > Some(1 << 20) {
+        saved::prune(save_dir);
+    }
 }
 
 /// What the record of a call says about its distilled streams.

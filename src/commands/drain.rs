@@ -16,9 +16,16 @@ const PAUSE: Duration = Duration::from_secs(1);
 const MAX_ROUNDS: u32 = 60;
 
 pub fn once() -> Result<()> {
-    let paths = Paths::from_env()?;
-    reins_distill::saved::prune(&paths.saved_dir());
-    open_store(&paths).map(drop)
+    drain_and_prune(&Paths::from_env()?)
+}
+
+fn drain_and_prune(paths: &Paths) -> Result<()> {
+    let mut folders = open_store(paths)?.saved_output_folders()?;
+    folders.insert(paths.saved_dir());
+    folders
+        .iter()
+        .for_each(|folder| reins_distill::saved::prune(folder));
+    Ok(())
 }
 
 /// Stdin is the lock that keeps writers from starting another drain.
@@ -35,14 +42,13 @@ pub fn in_background(config_dir: &OsStr, data_dir: &OsStr) -> Result<()> {
         if !journal.has_pending() {
             break;
         }
-        open_store(&paths)?;
+        drain_and_prune(&paths)?;
     }
     // A writer that found the lock taken a moment ago relies on this last look.
     fs2::FileExt::unlock(&fs::File::from(io::stdin().as_fd().try_clone_to_owned()?))?;
     if journal.has_pending() {
-        open_store(&paths)?;
+        drain_and_prune(&paths)?;
     }
-    reins_distill::saved::prune(&paths.saved_dir());
     Ok(())
 }
 

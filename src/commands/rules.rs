@@ -8,7 +8,7 @@ use reins_hooks::apply::{Direction, carry_out, plan};
 use reins_hooks::claude::Installation;
 use reins_reports::format::printable;
 
-use crate::context::{Context, binary_path};
+use crate::context::{self, binary_path};
 use crate::output;
 use crate::schema::Schema;
 
@@ -166,7 +166,7 @@ pub fn revert(args: &RevertArgs) -> Result<()> {
 }
 
 pub fn trust() -> Result<()> {
-    let Context { paths, project, .. } = Context::load()?;
+    let (paths, project) = context::checked()?;
     match Cascade::new(&paths, Some(&project)).trust_project_file()? {
         Some(file) => output::line(format!(
             "Trusted {}, until it changes.",

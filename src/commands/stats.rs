@@ -9,7 +9,7 @@ use reins_telemetry::{CallRow, Filter, Store};
 use serde::Serialize;
 
 use super::privacy::{current_session, is_folder, root_of};
-use crate::context::Context;
+use crate::context::{self, open_store};
 use crate::{output, when};
 
 #[derive(clap::Args)]
@@ -71,7 +71,7 @@ struct Rows {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let context = Context::load()?;
+    let (paths, _) = context::checked()?;
     let filter = Filter {
         agent: args.agent.clone(),
         session: if args.auto {
@@ -106,9 +106,7 @@ pub fn run(args: Args) -> Result<()> {
         );
         return super::import::run(args.json);
     }
-    context
-        .store()?
-        .recovering(|store| show(store, &args, &filter, &page))
+    open_store(&paths)?.recovering(|store| show(store, &args, &filter, &page))
 }
 
 fn show(store: &Store, args: &Args, filter: &Filter, page: &report::Page) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Removing what has grown old.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -15,6 +16,17 @@ const OUTPUT_DAYS: i64 = 30;
 const SWEEP_EVERY_MS: i64 = HOUR_MS / 6;
 
 impl Store {
+    /// The folders that hold saved full texts.
+    pub fn saved_output_folders(&self) -> Result<BTreeSet<PathBuf>> {
+        let paths = select(&self.connection, "SELECT path FROM saved", [], |row| {
+            row.get::<_, String>(0)
+        })?;
+        Ok(paths
+            .iter()
+            .filter_map(|path| Some(Path::new(path).parent()?.to_owned()))
+            .collect())
+    }
+
     /// Where the full text of a distilled output was saved, if it has not expired.
     pub fn saved_output_path(&self, id: &str) -> Result<Option<PathBuf>> {
         let paths = select(

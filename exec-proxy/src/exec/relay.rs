@@ -16,8 +16,7 @@ use crate::Site;
 use crate::in_place::measures_of;
 
 const QUIET: Duration = Duration::from_millis(100);
-/// A command that never goes quiet still has its lines shown this soon.
-const LONGEST_HOLD: Duration = Duration::from_secs(2);
+
 /// More than a pipe holds. What comes beyond it after the exit is from a job left running.
 const LAST_READS: usize = 32;
 
@@ -31,8 +30,8 @@ struct Lane {
     source: Option<PipeReader>,
     filter: Filter,
     sink: Sink,
-    held_since: Option<Instant>,
-    last_read: Instant,
+    /// When what the filter holds is shown, if nothing more comes.
+    release_due: Option<Instant>,
 }
 
 impl Relay {
@@ -55,8 +54,7 @@ impl Relay {
                     source: Some(source),
                     filter,
                     sink,
-                    held_since: None,
-                    last_read: Instant::now(),
+                    release_due: None,
                 },
                 writer,
             ))
@@ -82,17 +80,19 @@ impl Relay {
 
     /// When held lines must next be shown.
     pub fn release_due(&self) -> Option<Instant> {
-        self.lanes.iter().filter_map(Lane::release_due).min()
+        self.lanes.iter().filter_map(|lane| lane.release_due).min()
     }
 
     pub fn pump(&mut self) {
         for lane in &mut self.lanes {
             lane.read(&mut self.buffer);
-            if lane.release_due().is_some_and(|due| due <= Instant::now()) {
-                lane.held_since = None;
-                if lane.filter.idle(&mut lane.sink).is_err() {
-                    lane.source = None;
-                }
+            if lane
+                .release_due
+                .take_if(|due| *due <= Instant::now())
+                .is_some()
+                && lane.filter.idle(&mut lane.sink).is_err()
+            {
+                lane.source = None;
             }
         }
     }
@@ -134,17 +134,12 @@ impl Lane {
         match source.read(buffer) {
             Err(error) if error.kind() == ErrorKind::WouldBlock => return false,
             Ok(count @ 1..) if self.filter.push(&buffer[..count], &mut self.sink).is_ok() => {
-                self.last_read = Instant::now();
-                self.held_since.get_or_insert(self.last_read);
+                self.release_due = Some(Instant::now() + QUIET);
                 return true;
             }
             _ => self.source = None,
         }
         false
-    }
-
-    fn release_due(&self) -> Option<Instant> {
-        Some((self.held_since? + LONGEST_HOLD).min(self.last_read + QUIET))
     }
 }
 
