@@ -169,7 +169,8 @@ def main() -> None:
         reins = str(args.reins.resolve())
         env = {"HOME": home, "TMPDIR": home, "TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8"}
         print("writing and indexing the history", file=sys.stderr)
-        subprocess.run([sys.executable, MAKE_HISTORY, home, "--mb", str(args.mb)], stdout=subprocess.DEVNULL, check=True)
+        make = [sys.executable, str(MAKE_HISTORY), home, "--mb", str(args.mb)]
+        subprocess.run(make, stdout=subprocess.DEVNULL, check=True)
         agent = Agent(reins, env)
         agent.reply("claude-sonnet-4-6")
         for number in range(1000):

@@ -22,6 +22,7 @@ import sys
 import tempfile
 import time
 import uuid
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -108,16 +109,17 @@ class Stage:
         common = {"session_id": project, "cwd": str(self.folder(project)), "hook_event_name": event}
         self.run(project, "hook", stdin=common | {"context_window": {"context_window_size": 200_000}} | fields)
 
+    def replies(self, end: int, start: int) -> Iterator[float]:
+        """How many minutes ago each reply came, in a stretch of work that swells and ebbs."""
+        for minute in range(end, start):
+            pace = 1 + 5 * math.sin(math.pi * (minute - end + 4) / (start - end + 4))
+            yield from (minute + self.random.random() for _ in range(round(pace + self.random.random())))
+
     def log(self, project: str) -> None:
         branch, model, _, context, stretches = PROJECTS[project]
         self.write(f"src/{project}/.git/HEAD", f"ref: refs/heads/{branch}\n")
         now, cwd = time.time(), str(self.folder(project))
-        times = sorted(
-            now - 60 * (minute + self.random.random())
-            for end, start in stretches
-            for minute in range(end, start)
-            for _ in range(round(1 + 5 * math.sin(math.pi * (minute - end + 4) / (start - end + 4)) + self.random.random()))
-        )
+        times = sorted(now - 60 * minutes for stretch in stretches for minutes in self.replies(*stretch))
         rows: list[Json] = []
         if model.startswith("claude"):
             name = f".claude/projects/{project}/{project}.jsonl"
@@ -144,7 +146,8 @@ class Stage:
         if sample:
             code = json.loads((SAMPLES / sample / "case.json").read_text())["exit_code"]
             output = shlex.quote(str(SAMPLES / sample / "output.txt"))
-            self.script(subject.split()[0], f"timeout {self.random.uniform(1, 3):.2f} yes >/dev/null; cat {output}; exit {code}")
+            work = f"timeout {self.random.uniform(1, 3):.2f} yes >/dev/null"
+            self.script(subject.split()[0], f"{work}; cat {output}; exit {code}")
             self.run(project, "exec", "--distill", "--tool", tool, "--", *subject.split())
         else:
             call = tool_call(tool, "pattern" if tool == "Grep" else "file_path", subject)

@@ -70,5 +70,6 @@ def save(text: str, columns: int, path: Path) -> None:
             x += 1
     size = f'width="{columns * WIDTH + 2 * MARGIN}" height="{len(rows) * HEIGHT + 2 * MARGIN}"'
     font = 'font-family="DejaVu Sans Mono" font-size="16" text-anchor="middle"'
-    svg = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}><rect {size} rx="10" fill="{PAPER}"/>{"".join(cells)}</svg>'
+    paper = f'<rect {size} rx="10" fill="{PAPER}"/>'
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>{paper}{"".join(cells)}</svg>'
     subprocess.run(["rsvg-convert", "--output", path], input=svg.encode(), check=True)

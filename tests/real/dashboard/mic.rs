@@ -33,6 +33,19 @@ fn expect_tone(terminal: &mut Terminal, source: &str) {
     });
 }
 
+/// `command`, with the sound servers of `user` and no others in reach.
+fn private(user: &User, mut command: Command) -> Command {
+    command
+        .env("XDG_RUNTIME_DIR", &user.tmp)
+        .env(
+            "PULSE_SERVER",
+            format!("unix:{}/pulse/native", user.tmp.display()),
+        )
+        .env("DBUS_SYSTEM_BUS_ADDRESS", "disabled:")
+        .env("DBUS_SESSION_BUS_ADDRESS", "disabled:");
+    command
+}
+
 /// A PulseAudio server whose default input hears the tone.
 struct Pulse<'a> {
     user: &'a User,
@@ -48,7 +61,7 @@ impl<'a> Pulse<'a> {
             user,
             processes: Vec::new(),
         };
-        let mut server = pulse.client(user.command("pulseaudio"));
+        let mut server = private(user, user.command("pulseaudio"));
         server.args([
             "-n",
             "--daemonize=no",
@@ -72,7 +85,7 @@ impl<'a> Pulse<'a> {
                 .status
                 .success()
         });
-        let mut player = pulse.client(user.command("pacat"));
+        let mut player = private(user, user.command("pacat"));
         player
             .args([
                 "-d",
@@ -87,20 +100,8 @@ impl<'a> Pulse<'a> {
         pulse
     }
 
-    fn client(&self, mut command: Command) -> Command {
-        command
-            .env("PULSE_RUNTIME_PATH", self.user.tmp.join("pulse"))
-            .env("XDG_RUNTIME_DIR", &self.user.tmp);
-        command.env("DBUS_SYSTEM_BUS_ADDRESS", "disabled:");
-        command.env(
-            "PULSE_SERVER",
-            format!("unix:{}/pulse/native", self.user.tmp.display()),
-        );
-        command
-    }
-
     fn control(&self, arguments: &str) -> Command {
-        let mut command = self.client(self.user.command("pactl"));
+        let mut command = private(self.user, self.user.command("pactl"));
         command.args(arguments.split(' '));
         command
     }
@@ -113,7 +114,7 @@ fn pulseaudio_gives_the_level_and_the_mute_state() {
     let user = User::new();
     user.install("parec");
     let pulse = Pulse::start(&user);
-    let mut terminal = Terminal::start(pulse.client(watch(&user)).arg("--mic"));
+    let mut terminal = Terminal::start(private(&user, watch(&user)).arg("--mic"));
     expect_tone(&mut terminal, "parec");
     terminal.wait_for("─ live ─");
 
@@ -124,6 +125,47 @@ fn pulseaudio_gives_the_level_and_the_mute_state() {
     eventually("nothing records", || {
         stdout_of(&mut pulse.control("list short source-outputs")).is_empty()
     });
+}
+
+#[test]
+#[ignore = "needs PipeWire and WirePlumber"]
+#[cfg(not(feature = "cpal"))]
+fn pipewire_gives_the_level() {
+    let user = User::new();
+    for tool in ["pipewire", "wireplumber", "pw-play", "pw-record", "sox"] {
+        user.install(tool);
+    }
+    let mut convert = user.command("sox");
+    stdout_of(
+        convert
+            .args("-r 48000 -c 1 -b 16 -e signed".split(' '))
+            .arg(tone(&user))
+            .arg("tone.wav"),
+    );
+    let start = |program, arguments: &[&str]| {
+        Server::start(
+            private(&user, user.command(program))
+                .args(arguments)
+                .stderr(Stdio::null()),
+        )
+    };
+    let _server = start("pipewire", &[]);
+    eventually("PipeWire is up", || user.tmp.join("pipewire-0").exists());
+    // The policy alone links streams, and looks for no hardware.
+    let _manager = start("wireplumber", &["-c", "policy.conf"]);
+    let _source = start(
+        "pw-play",
+        &[
+            "-P",
+            "{ media.class = Audio/Source node.name = tone }",
+            "tone.wav",
+        ],
+    );
+    let mut dashboard = private(&user, watch(&user));
+    expect_tone(
+        &mut Terminal::start(dashboard.arg("--mic").env("PIPEWIRE_NODE", "tone")),
+        "pw-record",
+    );
 }
 
 #[test]
@@ -151,8 +193,7 @@ fn cpal_gives_the_level() {
     let pulse = Pulse::start(&user);
     let config = user.write("asound.conf", "pcm.!default { type pulse }");
     let mut terminal = Terminal::start(
-        pulse
-            .client(watch(&user))
+        private(&user, watch(&user))
             .arg("--mic")
             .env("ALSA_CONFIG_PATH", config),
     );
