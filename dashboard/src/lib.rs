@@ -15,6 +15,7 @@ mod sessions;
 mod settings;
 mod sources;
 mod status;
+mod survey;
 mod terminal;
 mod tokens;
 mod ui;
@@ -22,7 +23,8 @@ mod worker;
 
 pub use app::{Options, run};
 
-pub use nodes::{Address, Machines, STREAM_VERSION, stream};
+pub use nodes::{Address, STREAM_VERSION, stream};
 pub use settings::{Interval, Settings};
 pub use sources::Sources;
+pub use survey::Survey;
 pub use ui::theme::ThemeName;

@@ -128,7 +128,7 @@ pub fn run(args: Args) -> Result<()> {
     let zone = args.timezone.clone().unwrap_or_else(TimeZone::system);
     ensure!(
         args.table.is_none() || !args.live.is_given(),
-        "--watch, --stream and --host are for `reins usage` alone, not for its tables"
+        "--watch, --stream, --host and --mic are for `reins usage` alone, not for its tables"
     );
     if args.live.is_live() {
         return args.live.run(sources, zone, args.agent, args.offline);
@@ -208,7 +208,7 @@ fn table(query: &Query, as_json: bool, sources: &Sources, view: &View) -> Result
 }
 
 fn overview(args: &Args, sources: &Sources, mut prober: Prober, mut view: View) -> Result<()> {
-    let machines = args.live.survey(!args.summary, args.offline);
+    let survey = args.live.survey(!args.summary, args.offline);
     // The logs come first: they may hold a reading that makes a probe needless.
     let (mut overview, refreshed) =
         sources.ask(|index| Overview::of_tokens(index, args.agent, view.now, view.zone))?;
@@ -224,16 +224,16 @@ fn overview(args: &Args, sources: &Sources, mut prober: Prober, mut view: View) 
         .retain(|reading| args.agent.is_none_or(|agent| agent == reading.agent));
     overview.failed_probes = prober.failures();
 
-    let machines = machines();
+    let survey = survey();
 
     if args.summary {
-        return output::print(machines.after_summary(&report::summary(&overview, &view)));
+        return output::print(survey.after_summary(&report::summary(&overview, &view)));
     }
     if args.json {
         let json = report::json::overview(&overview, refreshed.skipped_lines(), view.now);
-        output::json(&machines.added_to(json)?)?;
+        output::json(&survey.added_to(json)?)?;
     } else {
-        output::print(report::frame(&overview, &view) + &machines.text())?;
+        output::print(report::frame(&overview, &view) + &survey.text())?;
     }
     report_problems(&refreshed);
     Ok(())

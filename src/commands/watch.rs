@@ -5,7 +5,7 @@ use std::{io, thread};
 
 use anyhow::{Result, ensure};
 use jiff::tz::TimeZone;
-use reins_dashboard::{Address, Interval, Machines, Options, STREAM_VERSION, Sources, ThemeName};
+use reins_dashboard::{Address, Interval, Options, STREAM_VERSION, Sources, Survey, ThemeName};
 use reins_usage::Agent;
 
 use super::usage;
@@ -21,7 +21,7 @@ pub struct Flags {
     #[arg(long = "host", value_name = "NODE")]
     hosts: Vec<Address>,
     /// Open the microphone and show its level
-    #[arg(long, requires = "watch")]
+    #[arg(long, conflicts_with = "stream")]
     mic: bool,
     /// Time between frames: seconds, or such as 500ms [default: 1]
     #[arg(long, value_name = "TIME", requires = "live")]
@@ -49,7 +49,7 @@ impl Flags {
     }
 
     pub fn is_given(&self) -> bool {
-        self.is_live() || !self.hosts.is_empty()
+        self.is_live() || self.mic || !self.hosts.is_empty()
     }
 
     pub fn run(
@@ -95,11 +95,11 @@ impl Flags {
         })
     }
 
-    /// Starts to read each `--host`, and this machine if `local`. The function waits for the result.
+    /// Starts to read `--host`, `--mic`, and this machine if `local`. The function waits for that.
     /// Hosts in the settings are left to the dashboard, so that a status bar opens no connection.
-    pub fn survey(&self, local: bool, offline: bool) -> impl FnOnce() -> Machines {
-        let hosts = distinct(self.hosts.iter());
-        let reading = thread::spawn(move || Machines::read(local, &hosts, offline));
+    pub fn survey(&self, local: bool, offline: bool) -> impl FnOnce() -> Survey {
+        let (hosts, mic) = (distinct(self.hosts.iter()), self.mic);
+        let reading = thread::spawn(move || Survey::read(local, mic, &hosts, offline));
         move || reading.join().unwrap_or_default()
     }
 }

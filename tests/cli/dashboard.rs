@@ -198,6 +198,7 @@ fn plain_terminals_get_plain_bytes() {
 }
 
 #[test]
+#[cfg(all(target_os = "linux", not(feature = "cpal")))]
 fn the_microphone_is_open_only_while_asked_for() {
     let user = User::new();
     // 0x4040 is 6 dB below full scale.
@@ -226,6 +227,18 @@ fn the_microphone_is_open_only_while_asked_for() {
         });
         fs::remove_file(user.home.join("pid")).unwrap();
     }
+}
+
+#[test]
+#[cfg(all(target_os = "linux", not(feature = "cpal")))]
+fn a_report_listens_only_if_asked_and_says_what_is_missing() {
+    let user = User::new();
+    assert_eq!(user.json(&["usage", "--offline"])["mic"], Value::Null);
+    let summary = user.run(&["usage", "--offline", "--summary", "--mic"]);
+    assert!(
+        summary.ends_with(" | mic unavailable: install parec, pw-record or arecord\n"),
+        "{summary}"
+    );
 }
 
 #[test]

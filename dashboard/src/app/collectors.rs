@@ -16,7 +16,7 @@ use crate::{calls, host, mic, nodes, quotas, tokens};
 
 pub enum Event {
     Input(Input),
-    Update(Update),
+    Update(Box<Update>),
 }
 
 pub struct Collectors {
@@ -136,7 +136,7 @@ impl Collectors {
     ) -> Worker {
         let (sources, sender) = (Arc::clone(&self.sources), self.sender.clone());
         Worker::spawn(name, move |control| {
-            let send = |update| drop(sender.send(Event::Update(update)));
+            let send = |update| drop(sender.send(Event::Update(Box::new(update))));
             if catch_unwind(AssertUnwindSafe(|| work(control, &sources, &send))).is_err() {
                 send(Update::Crashed(name));
             }

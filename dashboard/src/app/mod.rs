@@ -12,7 +12,7 @@ use std::io;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use jiff::Timestamp;
 
 use self::collectors::{Collectors, Event};
@@ -79,7 +79,7 @@ pub fn run(options: Options) -> Result<()> {
         look,
         depth,
         ascii,
-        screen: Screen::open()?,
+        screen: Screen::open().context("cannot take over the terminal")?,
     };
     read_keys();
     let ended = app.run();
@@ -123,7 +123,7 @@ impl App {
                     due = due.min(Instant::now() + Duration::from_millis(4));
                 }
                 Ok(Event::Update(update)) => {
-                    if self.dashboard.update(update, Timestamp::now()) {
+                    if self.dashboard.update(*update, Timestamp::now()) {
                         due = due.min(Instant::now() + GATHER);
                     }
                     self.raise_alerts()?;

@@ -5,6 +5,7 @@ mod level;
 pub mod mute;
 #[cfg(any(feature = "cpal", target_os = "macos"))]
 mod native;
+pub mod once;
 
 use self::capture::Heard;
 #[cfg(test)]

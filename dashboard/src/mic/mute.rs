@@ -39,11 +39,15 @@ const MIXERS: [Mixer; 3] = [
 /// Reports `None` while no mixer can tell.
 pub fn watch(control: &Control, report: impl Fn(Option<bool>)) {
     loop {
-        report(MIXERS.iter().find_map(|mixer| mixer.is_muted(control)));
+        report(is_muted(control));
         if !control.sleep(PERIOD) {
             return;
         }
     }
+}
+
+pub fn is_muted(control: &Control) -> Option<bool> {
+    MIXERS.iter().find_map(|mixer| mixer.is_muted(control))
 }
 
 impl Mixer {

@@ -5,7 +5,7 @@ pub mod collect;
 mod draw;
 mod plain;
 mod serve;
-mod survey;
+
 pub mod wire;
 
 use jiff::Timestamp;
@@ -13,7 +13,7 @@ use jiff::Timestamp;
 pub use self::address::Address;
 use self::collect::Contact;
 pub use self::serve::stream;
-pub use self::survey::Machines;
+
 pub use self::wire::STREAM_VERSION;
 use self::wire::Usage;
 use crate::host::Machine;

@@ -117,6 +117,15 @@ fn pulseaudio_gives_the_level_and_the_mute_state() {
     let mut terminal = Terminal::start(private(&user, watch(&user)).arg("--mic"));
     expect_tone(&mut terminal, "parec");
     terminal.wait_for("─ live ─");
+    let once = stdout_of(&mut private(
+        &user,
+        user.reins(&["usage", "--offline", "--mic", "--json"]),
+    ));
+    let mic = &serde_json::from_str::<serde_json::Value>(&once).unwrap()["mic"];
+    assert!(
+        (mic["peak_dbfs"].as_f64().unwrap() + 20.0).abs() <= 0.5 && mic["muted"] == false,
+        "{mic}"
+    );
 
     stdout_of(&mut pulse.control("set-source-mute mic.monitor 1"));
     terminal.wait_for("─ muted ─");

@@ -1,4 +1,4 @@
-//! One reading of this machine and of some nodes, for the reports that print once.
+//! One reading of this machine, of some nodes and of the microphone, for the reports that print once.
 
 use std::thread;
 
@@ -8,12 +8,13 @@ use reins_reports::usage::wording;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Address;
-use super::collect::connect;
-use super::wire::Usage;
 use crate::host::collect::read_once;
 use crate::host::draw::gauges;
 use crate::host::reading::Host;
+use crate::mic::once::Sample;
+use crate::nodes::Address;
+use crate::nodes::collect::connect;
+use crate::nodes::wire::Usage;
 use crate::settings::Interval;
 use crate::worker::Control;
 
@@ -21,9 +22,10 @@ use crate::worker::Control;
 const MAX_READINGS: usize = 6;
 
 #[derive(Default)]
-pub struct Machines {
+pub struct Survey {
     host: Option<Host>,
     nodes: Vec<Node>,
+    mic: Option<Sample>,
 }
 
 #[derive(Serialize)]
@@ -35,15 +37,16 @@ struct Node {
     error: Option<String>,
 }
 
-impl Machines {
-    /// Reads all nodes at the same time, and this machine if `local`.
-    pub fn read(local: bool, addresses: &[Address], offline: bool) -> Self {
+impl Survey {
+    /// Reads all at the same time: the nodes, this machine if `local`, and the microphone if `mic`.
+    pub fn read(local: bool, mic: bool, addresses: &[Address], offline: bool) -> Self {
         thread::scope(|scope| {
             let start = |address| scope.spawn(move || Node::read(address, offline));
             let nodes: Vec<_> = addresses.iter().map(start).collect();
-            let host = local.then(read_once);
+            let mic = mic.then(|| scope.spawn(Sample::take));
             Self {
-                host,
+                host: local.then(read_once),
+                mic: mic.and_then(|mic| mic.join().ok()),
                 nodes: nodes
                     .into_iter()
                     .filter_map(|node| node.join().ok())
@@ -52,10 +55,11 @@ impl Machines {
         })
     }
 
-    /// A JSON report, with `host` and `nodes`.
+    /// A JSON report, with `host`, `nodes` and `mic`.
     pub fn added_to(&self, mut report: Value) -> serde_json::Result<Value> {
         report["host"] = serde_json::to_value(&self.host)?;
         report["nodes"] = serde_json::to_value(&self.nodes)?;
+        report["mic"] = serde_json::to_value(&self.mic)?;
         Ok(report)
     }
 
@@ -72,10 +76,11 @@ impl Machines {
                 None => line += " down",
             }
         }
-        line + "\n"
+        line.extend(self.mic.iter().map(|mic| format!(" | mic {mic}")));
+        format!("{}\n", printable(&line))
     }
 
-    /// A section for each machine.
+    /// A section for each machine, and one for the microphone.
     pub fn text(&self) -> String {
         let here = self
             .host
@@ -85,8 +90,12 @@ impl Machines {
             .nodes
             .iter()
             .map(|node| (node.address.to_string(), node.lines()));
+        let mic = self
+            .mic
+            .iter()
+            .map(|mic| ("Microphone".to_owned(), vec![mic.to_string()]));
         let mut text = String::new();
-        for (name, lines) in here.chain(nodes) {
+        for (name, lines) in here.chain(nodes).chain(mic) {
             text += &format!("\n{}\n", paint(HEADING, name));
             text.extend(lines.iter().map(|line| format!("{}\n", printable(line))));
         }
