@@ -169,7 +169,7 @@ class Stage:
         self.script("ssh", f"PATH={shlex.quote(str(self.home))}/node:$PATH exec sh")
         self.write("node/reins", "#!/bin/sh\nexit 1\n").chmod(0o755)
         self.write("node/nvidia-smi", "#!/bin/sh\necho '93, 18900, 24564, 71, 312, RTX 4090'\n").chmod(0o755)
-        self.script("pw-record", f"exec {shlex.join([sys.executable, '-c', SPEECH])}")
+        self.script("parec", f"exec {shlex.join([sys.executable, '-c', SPEECH])}")
         self.script("pactl", "echo 'Mute: no'")
         # The machine's own name stays out of the picture.
         private = ["unshare", "--map-root-user", "--uts", "sh", "-c", 'hostname workstation && exec "$@"', "sh"]
@@ -185,6 +185,8 @@ class Stage:
             self.hook("shop", "PreToolUse", **push)
             self.hook("shop", "PermissionRequest", **push)
             self.run("shop", "statusline", stdin={"rate_limits": limits})
+            # The quick interval was only to fill the graphs.
+            self.tmux("send-keys", "++")
             time.sleep(3)
             return self.tmux("capture-pane", "-e", "-p")
         finally:

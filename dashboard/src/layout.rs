@@ -205,7 +205,7 @@ fn share(area: Rect, heights: &[Height]) -> Vec<Rect> {
         let short = all().filter(|(_, height, has)| *has < height.enough);
         // Lists that end have first call, since a row less hides an entry.
         let short =
-            short.min_by_key(|(_, h, has)| (has - h.least) * (1 + u16::from(h.appetite > 0)));
+            short.min_by_key(|(_, h, has)| (has - h.least) * if h.appetite > 0 { 3 } else { 1 });
         let hungry = all().filter(|(_, height, _)| height.appetite > 0);
         let hungry = || hungry.min_by_key(|(_, h, has)| (has - h.enough + 1) * 12 / h.appetite);
         let Some((index, ..)) = short.or_else(hungry).or_else(|| all().next()) else {

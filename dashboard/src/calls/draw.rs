@@ -99,14 +99,14 @@ impl Calls {
             .clone()
             .filter_map(|call| call.project.as_deref().map(project_name));
         let columns = [
-            column("time", 8, 4),
-            column("project", 2 + widest("project", projects, 14).max(5), 5),
+            column("time", 8, 5),
+            column("project", 2 + widest("project", projects, 14).max(5), 4),
             column(
                 "tool",
                 widest("tool", calls.clone().map(|call| &*call.tool), 12),
                 2,
             ),
-            column("command", 20, 0),
+            column("command", (inside.width() / 3).max(20), 0),
             column("result", 10, 0),
             column(" took", 6, 1),
             column(" cut", 4, 3),

@@ -172,6 +172,13 @@ impl Machine {
             host.cpu.model.as_deref().unwrap_or_default(),
             theme.faint,
         )]);
+        let room = usize::from(frame.inside().height()).saturating_sub(2);
+        if host.gpus.len() > room {
+            frame.bottom_right(&[span(
+                format!("{} more gpu", host.gpus.len() - room),
+                theme.faint,
+            )]);
+        }
         if let Some(seconds) = host.uptime_s {
             frame.bottom_right(&[span(format!("up {}", span_seconds(seconds)), theme.faint)]);
         }
@@ -217,10 +224,14 @@ fn draw_cores(canvas: &mut Canvas<'_>, cores: &[f64]) -> u16 {
         }
         return left;
     }
-    // Too many for a meter each: one cell per core.
+    // Too many for a meter each: a cell per core, or failing that for the busiest of a few.
     let across = needed.max(cores.len().min(8)).min(room.max(1).into());
     let left = canvas.width().saturating_sub(across as u16);
-    for (index, &percent) in cores.iter().enumerate().take(across * rows) {
+    for (index, group) in cores
+        .chunks(cores.len().div_ceil(across * rows))
+        .enumerate()
+    {
+        let percent = group.iter().copied().fold(0.0, f64::max);
         let level = LEVELS[((percent / 100.0 * 8.0) as usize).min(7)];
         canvas.put(
             left + (index % across) as u16,

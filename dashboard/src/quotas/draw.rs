@@ -116,7 +116,7 @@ impl Quotas {
                 } else {
                     " · "
                 };
-                let verb = if reading.resets_in(look.now).is_some() {
+                let verb = if width >= 56 && reading.resets_in(look.now).is_some() {
                     "resets "
                 } else {
                     ""

@@ -51,7 +51,7 @@ impl Sessions<'_> {
             column("context", if inside.width() >= 110 { 21 } else { 7 }, 4),
             sized("pane", |session| session.pane, 8, 2),
             column(" for", 6, 3),
-            column("doing", 18, 0),
+            column("doing", (inside.width() / 3).clamp(18, 36), 0),
         ];
         let table = Table::fit(columns, 7, inside.width());
         let headed = rows > self.0.len();

@@ -97,12 +97,6 @@ fn scan(index: &mut Index, report: &impl Fn(Indexed)) -> Result<Indexed> {
             ));
         }
     })?;
-    // A first build frees megabytes that glibc would otherwise keep for the rest of the day.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it takes no pointer, and locks what it touches.
-    unsafe {
-        libc::malloc_trim(0)
-    };
     let logs = reins_reports::format::counted(refreshed.problems.len() as u64, "log");
     Ok(Indexed::Finished {
         warning: (!refreshed.problems.is_empty()).then(|| format!("{logs} not read whole")),
