@@ -197,3 +197,24 @@ fn recall_explains_what_is_wrong() {
             .contains("--grep")
     );
 }
+
+#[test]
+fn a_shell_loops_own_text_is_distilled_but_a_variable_is_not() {
+    let user = User::new();
+    let run = |script| user.run(&["exec", "--distill", "--", "sh", "-c", script]);
+
+    let repeats = run(r#"for i in $(seq 300); do echo "same line"; done"#);
+    assert!(
+        repeats.starts_with("same line\n[reins: last line repeated 299 more times]\n"),
+        "{repeats}"
+    );
+    let colours = run(r"printf '\033[31mnote %d\033[0m\n' $(seq 100)");
+    assert!(
+        colours.starts_with("note 1\nnote 2\n") && colours.contains("[reins: cut escape codes;"),
+        "{colours}"
+    );
+    assert_eq!(
+        run(r#"v=$(yes "same line" | head -300); echo "$v""#),
+        "same line\n".repeat(300)
+    );
+}

@@ -67,6 +67,13 @@ static WORD_AT: [u8; SLOTS] = {
 
 /// The gravest word in a line, in any letter case and anywhere, as in `KeyError`.
 pub(crate) fn of(line: &[u8]) -> Option<Severity> {
+    // Most lines have none, which a loop without branches finds out sooner.
+    let slots = line
+        .array_windows()
+        .map(|window| slot(u32::from_le_bytes(*window)));
+    if slots.fold(0, |found, slot| found | WORD_AT[slot]) == 0 {
+        return None;
+    }
     troubling_words(line).map(|(_, severity)| severity).max()
 }
 

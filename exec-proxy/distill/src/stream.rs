@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::engine::Engine;
 use crate::marker::{self, Noise, Tally};
-use crate::purpose::{Authors, Call};
+use crate::purpose::{Authors, Call, Expectation};
 use crate::saved::Spool;
 use crate::{Rule, Saved};
 
@@ -29,6 +29,7 @@ pub(crate) struct Stream {
     /// Built on first use, which small outputs never get to.
     engine: LazyCell<Engine, Box<dyn FnOnce() -> Engine + Send>>,
     authors: Authors,
+    expects: Expectation,
     pub spool: Spool,
     state: State,
     pub has_cut: bool,
@@ -44,6 +45,7 @@ impl Stream {
     pub fn new(call: Call, user_rules: Vec<Rule>, spool: Spool) -> Stream {
         Stream {
             authors: call.authors,
+            expects: call.expects,
             engine: LazyCell::new(Box::new(move || Engine::new(&call, &user_rules))),
             spool,
             state: State::Small,
@@ -184,8 +186,8 @@ impl Stream {
         let knows_the_tool = shown.tally.of(Noise::Tests) + shown.tally.of(Noise::UserRule) > 0;
         let may_be_data = match self.authors {
             Authors::KnownTools => false,
-            // From a script, colour alone is no reason to cut.
-            _ if shown.tally.total() == 0 => true,
+            // Where only colour would go, the least sign of data is enough.
+            _ if shown.tally.total() == 0 => tables > 0 || self.expects == Expectation::Report,
             Authors::Scripts => !knows_the_tool && tables * 5 >= judged,
             Authors::ToolsThenScripts => tables > 0,
         };

@@ -51,9 +51,14 @@ impl Redirect {
 impl Command {
     /// The program's file name, past any wrappers. Empty for a bare assignment.
     pub fn program(&self) -> &str {
+        file_name(self.path())
+    }
+
+    /// The program as written, with any folders.
+    pub fn path(&self) -> &str {
         self.words
             .get(self.wrapper_words)
-            .map_or("", |word| file_name(word))
+            .map_or("", String::as_str)
     }
 
     /// The program's own arguments.

@@ -18,6 +18,7 @@ fn usage_of(program: &str) -> Option<Usage> {
         "nohup" | "setsid" | "builtin" | "command" | "noglob" | "unbuffer" | "caffeinate" => {
             Usage(&[], "", 0)
         }
+        "runuser" => Usage(&[], "-u -g -G --user --group", 0),
         "taskset" | "flock" => Usage(&[], "-w -E --timeout", 1),
         "xvfb-run" => Usage(&[], "-s -n -e -f", 0),
         "xargs" => Usage(&[], "-I -n -P -L -d -a -E -s", 0),

@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 
 use super::progress::speaks_of_work;
-use super::scan::words;
-use super::tables::is_message;
+use super::tables::{is_message, is_text};
 use crate::marker::{self, Noise, Tally};
+use crate::purpose::Expectation;
 use crate::severity;
 
 /// A shorter run is not worth a marker, and is likelier to matter.
@@ -13,12 +13,13 @@ const FEWEST_FOLDED: u64 = 3;
 const FEWEST_FOLDED_BYTES: u64 = 120;
 /// The longest group of lines whose repetition is noticed.
 const LONGEST_CYCLE: usize = 8;
-const MOST_HELD_ROWS: u64 = 64;
+/// So many repeats fold even if they could be a column of words.
+const MANY_REPEATS: u64 = 64;
 
 /// The output, and what was cut from it.
 #[derive(Default)]
 pub(crate) struct Shown {
-    expects_noise: bool,
+    expects: Expectation,
     pub text: Vec<u8>,
     pub tally: Tally,
     similar: SimilarRun,
@@ -56,9 +57,9 @@ impl Cycle {
 }
 
 impl Shown {
-    pub fn new(expects_noise: bool) -> Shown {
+    pub fn new(expects: Expectation) -> Shown {
         Shown {
-            expects_noise,
+            expects,
             ..Shown::default()
         }
     }
@@ -122,7 +123,7 @@ impl Shown {
                 cycle.lines += 1;
                 // Lines that may not fold must all be written, so few may pile up.
                 let cycle = *cycle;
-                if cycle.lines == MOST_HELD_ROWS && !self.may_fold(cycle) {
+                if cycle.lines == MANY_REPEATS && !self.may_fold(cycle) {
                     self.end_cycle();
                 }
                 return;
@@ -184,36 +185,28 @@ impl Shown {
 
     /// Equal rows of data or of a diff stay: their number and place are the information.
     fn may_fold(&self, cycle: Cycle) -> bool {
+        let is_flood =
+            cycle.period == 1 && cycle.lines >= MANY_REPEATS && self.expects != Expectation::Report;
         self.recent
             .iter()
             .take(cycle.period)
             .map(|line| line.trim_ascii())
             .any(|text| {
-                !text.starts_with(b"-")
-                    && !text.starts_with(b"+")
-                    && is_message(text)
-                    && (self.expects_noise || is_remark(text))
-                    || is_logged_trouble(text)
+                let is_noise = is_flood && is_text(text)
+                    || is_message(text) && (self.expects == Expectation::Noise || is_remark(text));
+                is_noise && !matches!(text, [b'-' | b'+', ..]) || is_logged_trouble(text)
             })
     }
 }
 
 /// Tells `Waiting for the lock` from `New York City`, which a script may print as a column of data.
 fn is_remark(text: &[u8]) -> bool {
-    const SMALL_WORDS: [&[u8]; 10] = [
-        b"is", b"not", b"no", b"for", b"to", b"in", b"at", b"still", b"yet", b"again",
-    ];
     text.ends_with(b"...")
         || text
             .array_windows()
             .any(|pair| matches!(pair, b": " | b"] "))
         || speaks_of_work(text)
         || severity::of(text).is_some()
-        || words(text).any(|word| {
-            SMALL_WORDS
-                .iter()
-                .any(|small| word.eq_ignore_ascii_case(small))
-        })
 }
 
 /// Such as `WARNING  retry in 5s`, whose padding would pass for a column.

@@ -94,9 +94,13 @@ fn piece(line: &[u8]) -> Piece<'_> {
         .map_or(Piece::Line(line), Piece::Frame)
 }
 
+pub(super) fn has_escapes(text: &[u8]) -> bool {
+    memchr(ESCAPE, text).is_some()
+}
+
 /// `text` less its complete escape sequences. A broken one stays, so that it cannot swallow text.
 pub(crate) fn without_escapes<'a>(text: &'a [u8], buffer: &'a mut Vec<u8>) -> &'a [u8] {
-    if memchr(ESCAPE, text).is_none() {
+    if !has_escapes(text) {
         return text;
     }
     buffer.clear();

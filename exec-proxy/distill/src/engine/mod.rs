@@ -1,6 +1,7 @@
 //! Bytes in, fewer bytes out. It does no I/O and knows no clock.
 
 mod folds;
+mod history;
 mod lines;
 mod logs;
 mod progress;
@@ -10,14 +11,14 @@ mod tables;
 
 use folds::Shown;
 pub(crate) use lines::without_escapes;
-use lines::{Piece, Splitter};
+use lines::{Piece, Splitter, has_escapes};
 use progress::is_status_frame;
 use routine::{Novelty, Routine};
 pub(crate) use scan::wording;
 use tables::Tables;
 
 use crate::marker::Noise;
-use crate::purpose::{Authors, Call, Purpose};
+use crate::purpose::{Authors, Call, Expectation};
 use crate::rules::{Judge, Line, Verdict};
 use crate::{Rule, severity};
 
@@ -32,15 +33,16 @@ impl Engine {
     pub fn new(call: &Call, user_rules: &[Rule]) -> Engine {
         let sorter = Sorter {
             judge: Judge::new(call, user_rules),
-            expects_noise: call.purpose >= Purpose::Build,
+            expects_noise: call.expects == Expectation::Noise,
             watches_tables: call.authors != Authors::KnownTools,
-            routine: Routine::default(),
+            routine: Routine::new(call.expects),
             tables: Tables::default(),
-            shown: Shown::new(call.purpose >= Purpose::Build),
+            shown: Shown::new(call.expects),
             results_to_keep: 0,
             heading: Vec::new(),
             latest: Vec::new(),
             latest_role: None,
+            running: Vec::new(),
             frame: Vec::new(),
             run: None,
         };
@@ -52,8 +54,12 @@ impl Engine {
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
-        self.splitter
-            .split(bytes, |piece| self.sorter.take(piece, &mut self.plain));
+        // One search of the chunk is much cheaper than one for each line.
+        let is_plain = !has_escapes(bytes) && !has_escapes(self.splitter.partial());
+        self.splitter.split(bytes, |piece| match piece {
+            Piece::Line(line) if is_plain => self.sorter.line_or_end_of_frame(line),
+            _ => self.sorter.take(piece, &mut self.plain),
+        });
     }
 
     /// Shows all that someone could be waiting for: a prompt, a test that hangs, the latest log line.
@@ -79,9 +85,7 @@ impl Engine {
             .finish(|piece| self.sorter.take(piece, &mut self.plain));
         let sorter = &mut self.sorter;
         sorter.keep_frame();
-        if let Some(Verdict::Drop(noise)) = sorter.latest_role {
-            sorter.latest_role = Some(Verdict::Announces(noise));
-        }
+        sorter.want_latest();
         if sorter.latest_role.is_some() {
             sorter.restore_context();
         }
@@ -102,9 +106,9 @@ impl Engine {
         self.sorter.heading.len() + self.sorter.latest.len() + self.sorter.frame.len()
     }
 
-    /// Bytes of tables, CSV or JSON since the last `reset`, if a script may have written them.
+    /// Bytes that may be a script's data, such as tables, CSV or JSON since the last `reset`.
     pub fn table_bytes(&self) -> usize {
-        self.sorter.tables.bytes
+        self.sorter.tables.bytes + self.sorter.routine.bytes_in_doubt()
     }
 
     pub fn stop_watching_tables(&mut self) {
@@ -134,6 +138,8 @@ struct Sorter {
     latest: Vec<u8>,
     /// The verdict on the latest line, if it was dropped.
     latest_role: Option<Verdict>,
+    /// The line that announced the current test, once it has been shown.
+    running: Vec<u8>,
     /// A status that goes once something is drawn over it.
     frame: Vec<u8>,
     /// After a running test has printed something, what looks like a result may be more of its output.
@@ -206,19 +212,24 @@ impl Sorter {
 
     fn line(&mut self, bytes: &[u8]) {
         let line = Line::new(bytes);
-        let verdict = self.judge.judge(line);
+        let verdict = match self.judge.judge(line) {
+            Verdict::Result if self.is_about_another_test(line.text) => Verdict::Protected,
+            verdict => verdict,
+        };
 
         match verdict {
-            Verdict::Drop(Noise::Tests) if self.results_to_keep > 0 => {
+            Verdict::Drop(Noise::Tests) | Verdict::Result if self.results_to_keep > 0 => {
                 self.results_to_keep -= 1;
+                self.running.clear();
                 self.keep(bytes);
             }
+            Verdict::Result => self.drop_line(bytes, Verdict::Drop(Noise::Tests), Noise::Tests),
             Verdict::Drop(noise) | Verdict::Announces(noise) => {
-                self.results_to_keep = 0;
-                self.shown.tally.add(noise, 1);
-                self.latest.clear();
-                self.latest.extend_from_slice(bytes);
-                self.latest_role = Some(verdict);
+                self.drop_line(bytes, verdict, noise)
+            }
+            Verdict::Failure => {
+                self.want_latest();
+                self.keep(bytes);
             }
             Verdict::Heading => {
                 self.shown.tally.add(Noise::Progress, 1);
@@ -237,6 +248,38 @@ impl Sorter {
         }
     }
 
+    fn drop_line(&mut self, line: &[u8], role: Verdict, noise: Noise) {
+        self.results_to_keep = 0;
+        self.shown.tally.add(noise, 1);
+        self.running.clear();
+        self.latest.clear();
+        self.latest.extend_from_slice(line);
+        self.latest_role = Some(role);
+    }
+
+    /// Makes the latest dropped line come back with the next that stays.
+    fn want_latest(&mut self) {
+        if let Some(Verdict::Drop(noise)) = self.latest_role {
+            self.latest_role = Some(Verdict::Announces(noise));
+        }
+    }
+
+    /// A `running` line ends in its test's name, with any subtest after a slash.
+    fn is_about_another_test(&self, result: &[u8]) -> bool {
+        let running = match self.latest_role {
+            Some(Verdict::Announces(Noise::Tests)) => self.latest.trim_ascii_end(),
+            _ => self.running.trim_ascii_end(),
+        };
+        let name = &running[memchr::memrchr(b' ', running).unwrap_or(0)..];
+        let mut words = (0..result.len()).filter(|&at| result[at] == b' ');
+        !name.is_empty()
+            && !words.any(|at| {
+                let named = &result[at..];
+                named.starts_with(name)
+                    || memchr::memchr(b'/', name).is_some_and(|end| named.starts_with(&name[..end]))
+            })
+    }
+
     fn may_fold(&self, text: &[u8], noise: Noise) -> bool {
         // Passing tests are often named after the errors that they provoke.
         let is_troubled = if noise == Noise::Tests {
@@ -244,7 +287,10 @@ impl Sorter {
         } else {
             severity::is_spoken(text)
         };
-        !is_troubled && !self.tables.below_rule && !tables::is_delimited(text)
+        let is_row = self.tables.below_rule
+            || tables::is_delimited(text)
+            || self.watches_tables && tables::has_cells(text);
+        !is_troubled && !is_row
     }
 
     fn unknown(&mut self, bytes: &[u8], text: &[u8]) {
@@ -254,7 +300,7 @@ impl Sorter {
         self.tables.see_rule(text);
         match self
             .routine
-            .novelty(text, self.expects_noise)
+            .novelty(text)
             .filter(|_| !self.tables.below_rule)
         {
             Some(novelty) => {
@@ -295,6 +341,9 @@ impl Sorter {
         if let Some(Verdict::Announces(noise)) = self.latest_role {
             self.shown.tally.take_back(noise);
             self.shown.line(&self.latest);
+            if noise == Noise::Tests {
+                std::mem::swap(&mut self.running, &mut self.latest);
+            }
         }
         self.forget_context();
     }

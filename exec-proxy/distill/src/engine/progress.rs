@@ -28,9 +28,10 @@ fn round_number(text: &[u8]) -> Option<f64> {
         b"Step ",
         b"batch ",
     ];
-    numbers(text)
-        .find(|(before, _, _)| ROUNDS.iter().any(|round| before.ends_with(round)))
-        .map(|(_, round, _)| round)
+    (1..text.len())
+        .filter(|&at| text[at].is_ascii_digit() && text[at - 1] == b' ')
+        .find(|&at| ROUNDS.iter().any(|round| text[..at].ends_with(round)))
+        .map(|at| leading_number(&text[at..]).0)
 }
 
 /// How far along the work is, if the line is a progress report.
@@ -49,8 +50,22 @@ pub(super) fn counter(text: &[u8], expects_noise: bool) -> Option<f64> {
     })
 }
 
+/// The 7 of `Processing item 7`. After a colon or an equals sign would come a result.
+pub(super) fn item_number(text: &[u8]) -> Option<f64> {
+    let verb = &text[..memchr::memchr(b' ', text)?];
+    let is_report = (verb.ends_with(b"ing") || verb.ends_with(b"ed"))
+        && speaks_of_work(verb)
+        && !contains(text, b": ")
+        && !text.contains(&b'=')
+        && !has_fields(text)
+        && !has_columns(text);
+    is_report
+        .then(|| numbers(text).next())?
+        .map(|(_, number, _)| number)
+}
+
 /// A bar with a rate or an estimate beside it. A bar alone could be a histogram.
-fn has_bar(text: &[u8]) -> bool {
+pub(super) fn has_bar(text: &[u8]) -> bool {
     let bars: [&[u8]; 6] = [
         b"..........",
         b"==>",

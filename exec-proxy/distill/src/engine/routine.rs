@@ -1,29 +1,46 @@
-//! Remembers the progress and log lines seen so far, to tell which of them say nothing new.
+//! Picks out progress and log lines, and tells which of them say nothing new.
 
 use std::collections::BTreeMap;
 
+use super::history::History;
 use super::scan::wording;
 use super::{logs, progress};
+use crate::purpose::Expectation;
 use crate::severity;
 
-/// Two, so that a second port, worker or input file is still named.
-const ALWAYS_SHOWN: u32 = 2;
-/// A value with more variants than this is a name, such as a user or a path, and no longer news.
-const MOST_VARIANTS: usize = 8;
-const MOST_TEMPLATES: usize = 4096;
+const MOST_TEMPLATES: usize = 2048;
+/// With fewer, doubtful lines may be a script's answer rather than its chatter.
+const FEWEST_DOUBTFUL_LINES: usize = 200;
 
-#[derive(Default)]
 pub(super) struct Routine {
-    templates: BTreeMap<u64, Seen>,
+    expects: Expectation,
+    templates: BTreeMap<u64, History>,
+    follows_log_header: bool,
+    doubtful: Amount,
+    /// Lines with a counter and no bar, which are in doubt once a counter has gone down.
+    counted: Amount,
+    has_gone_down: bool,
 }
 
 #[derive(Default)]
-struct Seen {
-    times: u32,
-    variants: Vec<u64>,
-    last_counter: f64,
-    /// The highest usual value of each quantity in the line.
-    usual: Vec<f64>,
+struct Amount {
+    lines: usize,
+    bytes: usize,
+}
+
+impl Amount {
+    fn add(&mut self, text: &[u8]) {
+        self.lines += 1;
+        self.bytes += text.len();
+    }
+
+    fn bytes_if_few(&self) -> usize {
+        if self.lines < FEWEST_DOUBTFUL_LINES {
+            self.bytes
+        } else {
+            0
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,15 +49,27 @@ pub(super) enum Novelty {
     MoreOfTheSame,
 }
 
+enum Kind {
+    Log,
+    /// With how far along the work is.
+    Progress(f64),
+}
+
 impl Routine {
+    pub fn new(expects: Expectation) -> Routine {
+        Routine {
+            expects,
+            templates: BTreeMap::new(),
+            follows_log_header: false,
+            doubtful: Amount::default(),
+            counted: Amount::default(),
+            has_gone_down: false,
+        }
+    }
+
     /// `None` unless the line is an untroubled progress report or log line.
-    /// `expects_noise` says that the command is known to chatter, which lowers the bar.
-    pub fn novelty(&mut self, text: &[u8], expects_noise: bool) -> Option<Novelty> {
-        let counter = if logs::is_quiet(text, expects_noise) {
-            None
-        } else {
-            Some(progress::counter(text, expects_noise)?)
-        };
+    pub fn novelty(&mut self, text: &[u8]) -> Option<Novelty> {
+        let kind = self.kind(text)?;
         if severity::of(text).is_some()
             || logs::http_status(text).is_some_and(|status| status >= 400)
         {
@@ -50,39 +79,62 @@ impl Routine {
             self.templates.clear();
         }
         let wording = wording(text);
-        let seen = self.templates.entry(wording.template).or_default();
-        seen.times = seen.times.saturating_add(1);
-        let is_variant =
-            seen.variants.len() < MOST_VARIANTS && !seen.variants.contains(&wording.exact);
-        if is_variant {
-            seen.variants.push(wording.exact);
-        }
-        let stands_out = match counter {
-            // A figure that goes down is a measurement, or a new task.
-            Some(counter) => counter < std::mem::replace(&mut seen.last_counter, counter),
-            None => seen.has_outlier(logs::quantities(text)),
-        };
-        Some(if seen.times <= ALWAYS_SHOWN || is_variant || stands_out {
+        let history = self.templates.entry(wording.template).or_default();
+        // No short circuit: each check also learns from the line.
+        let is_news = history.is_among_first()
+            | history.has_new_value(wording.values())
+            | match kind {
+                Kind::Log => history.has_outlier(logs::quantities(text)),
+                // A bar's rates and estimates swing for no reason.
+                Kind::Progress(counter) if progress::has_bar(text) => history.goes_down(counter),
+                Kind::Progress(counter) => {
+                    let goes_down = history.goes_down(counter);
+                    self.has_gone_down |= goes_down;
+                    self.counted.add(text);
+                    history.has_outlier(logs::quantities(text)) || goes_down
+                }
+            };
+        Some(if is_news {
             Novelty::New
         } else {
             Novelty::MoreOfTheSame
         })
     }
-}
 
-impl Seen {
-    /// Whether a duration, size or count is several times what it has been.
-    fn has_outlier(&mut self, quantities: impl Iterator<Item = f64>) -> bool {
-        let mut found = false;
-        for (place, value) in quantities.enumerate() {
-            let Some(usual) = self.usual.get_mut(place) else {
-                self.usual.push(value);
-                continue;
-            };
-            found |= value > *usual * 5.0 + 50.0;
-            // The bar rises slowly, so that one outlier does not hide the next.
-            *usual = usual.max(value.min(*usual * 2.0 + 50.0));
+    /// Bytes of lines that were taken for routine, but are still too few to be sure of.
+    pub fn bytes_in_doubt(&self) -> usize {
+        let measures = self.has_gone_down && self.expects != Expectation::Noise;
+        self.doubtful.bytes_if_few()
+            + if measures {
+                self.counted.bytes_if_few()
+            } else {
+                0
+            }
+    }
+
+    fn kind(&mut self, text: &[u8]) -> Option<Kind> {
+        let expects_noise = self.expects == Expectation::Noise;
+        let is_header = logs::is_header(text);
+        let follows_header = std::mem::replace(&mut self.follows_log_header, is_header);
+        if is_header
+            || follows_header && logs::is_quiet_body(text)
+            || logs::is_quiet(text, expects_noise)
+        {
+            return Some(Kind::Log);
         }
-        found
+        if let Some(counter) = progress::counter(text, expects_noise) {
+            return Some(Kind::Progress(counter));
+        }
+        let kind = match self.expects {
+            Expectation::Report => return None,
+            _ if logs::is_quiet_json(text)
+                || logs::has_loggers_prefix(text) && logs::is_quiet(text, true) =>
+            {
+                Kind::Log
+            }
+            _ => Kind::Progress(progress::item_number(text)?),
+        };
+        self.doubtful.add(text);
+        Some(kind)
     }
 }

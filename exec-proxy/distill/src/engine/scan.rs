@@ -63,12 +63,27 @@ pub(crate) struct Wording {
     pub exact: u64,
     /// Also less the values that vary by request: `key=value`, paths, quoted words, `for NAME`.
     pub template: u64,
+    /// Those values, in order. The last place takes all that are left.
+    values: [u64; MOST_VALUES],
+    last_value: usize,
+}
+
+const MOST_VALUES: usize = 16;
+
+impl Wording {
+    /// The whole wording, then each value in it.
+    pub(super) fn values(&self) -> impl Iterator<Item = u64> {
+        [self.exact]
+            .into_iter()
+            .chain(self.values[1..=self.last_value].iter().copied())
+    }
 }
 
 pub(crate) fn wording(text: &[u8]) -> Wording {
     let mix = |hash: u64, value: u64| (hash ^ value).wrapping_mul(0x0100_0000_01b3);
     let (mut exact, mut template, mut word) = (0, 0, 0);
     let (mut has_digit, mut in_value, mut symbol_bytes) = (false, false, 0);
+    let (mut values, mut last_value) = ([0; MOST_VALUES], 0);
     for (at, &byte) in text.iter().chain(b" ").enumerate() {
         // Bars and spinners are drawn with three-byte characters that start like this.
         if byte == 0xe2 || symbol_bytes > 0 {
@@ -79,22 +94,32 @@ pub(crate) fn wording(text: &[u8]) -> Wording {
         } else {
             if word != 0 && !has_digit {
                 exact = mix(exact, word);
-                template = if in_value {
-                    template
+                let part = if in_value {
+                    &mut values[last_value]
                 } else {
-                    mix(template, word)
+                    &mut template
                 };
+                *part = mix(*part, word);
             }
             (word, has_digit) = (0, false);
+            let was_in_value = in_value;
             in_value = match byte {
                 b'=' | b'/' | b'\'' => true,
                 b'"' => in_value || text[..at].ends_with(b":") || text[..at].ends_with(b": "),
                 b' ' => introduces_name(&text[..at]),
                 _ => in_value && byte != b',',
             };
+            if in_value && !was_in_value {
+                last_value = (last_value + 1).min(MOST_VALUES - 1);
+            }
         }
     }
-    Wording { exact, template }
+    Wording {
+        exact,
+        template,
+        values,
+        last_value,
+    }
 }
 
 fn introduces_name(before: &[u8]) -> bool {

@@ -40,6 +40,23 @@ pub(super) fn is_delimited(text: &[u8]) -> bool {
     matches!(layout(text), Some(Layout::Json | Layout::Delimited(b'|')))
 }
 
+/// Whether gaps or tabs part three cells or more. Padding inside brackets, as in `[  OK  ]`, is no gap.
+pub(super) fn has_cells(text: &[u8]) -> bool {
+    let before_bracket = &text[..memchr::memrchr(b'[', text).unwrap_or(text.len())];
+    let gaps = before_bracket
+        .split(|byte| !b" \t".contains(byte))
+        .filter(|gap| gap.len() >= 2 || gap == b"\t");
+    gaps.count() >= 2
+}
+
+/// Whether a line has a letter, and nothing that separates fields.
+pub(super) fn is_text(text: &[u8]) -> bool {
+    layout(text).is_none()
+        && text
+            .iter()
+            .any(|byte| byte.is_ascii_alphabetic() || *byte >= 0x80)
+}
+
 /// Whether a line reads as a message: words, and nothing that separates fields.
 pub(super) fn is_message(text: &[u8]) -> bool {
     let words = text.split(|&byte| byte == b' ');

@@ -20,14 +20,15 @@ pub(super) const DATA_PROGRAMS: &str = "cat tac bat batcat zcat bzcat xzcat zstd
     redis-cli mongosh pg_dump mysqldump gh glab aws gcloud az http https xh openssl gpg tar zipinfo gzip gunzip \
     pdftotext cloc tokei nvidia-smi systemctl apt-cache dpkg-query svn hg jj reins";
 
-pub(super) const TEST_PROGRAMS: &str = "pytest py.test unittest nose2 tox nox behave jest vitest mocha ava tap tape jasmine \
+pub(super) const TEST_PROGRAMS: &str = "pytest py.test unittest nose2 doctest tox nox behave jest vitest mocha ava tap tape jasmine \
     karma playwright cypress c8 nyc ctest rspec cucumber prove yath bats shunit2 shellspec phpunit pest gotestsum \
     ginkgo busted";
 
 pub(super) const BUILD_PROGRAMS: &str = "cmake ninja meson scons configure autoreconf autogen.sh cc c++ gcc g++ clang clang++ \
     clang-tidy cppcheck rustc javac kotlinc scalac tsc webpack rollup esbuild eslint stylelint biome ruff mypy \
-    pyright pylint flake8 pre-commit rubocop shellcheck golangci-lint staticcheck sphinx-build mkdocs maturin \
-    xcodebuild cpan cpanm rsync scp aria2c journalctl uvicorn gunicorn http.server ansible-playbook buildah redis-server nginx postgres";
+    pyright pylint flake8 pre-commit rubocop shellcheck golangci-lint staticcheck sphinx-build mkdocs maturin compileall \
+    xcodebuild cpan cpanm rsync scp aria2c journalctl uvicorn gunicorn http.server ansible-playbook buildah \
+    redis-server nginx postgres mongod mysqld caddy haproxy httpd etcd celery sidekiq puma hypercorn";
 
 /// Programs whose arguments name a task of the project's own.
 pub(super) const TASK_RUNNERS: &str = "make gmake just task rake rails mvn mvnw gradle gradlew ant sbt bazel bazelisk mix dotnet \

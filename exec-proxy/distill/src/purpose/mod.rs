@@ -1,10 +1,12 @@
 //! What a command line is for, which decides how much of its output may be cut.
 
+mod echo;
 mod lists;
 mod programs;
 
+use echo::{is_echo, prints_own_text};
 use lists::{DATA_PROGRAMS, is_in};
-use programs::{is_script, purpose_of};
+use programs::{is_named_for_report, is_script, purpose_of};
 use reins_shell::{Command, Script, Sink};
 
 use crate::Pattern;
@@ -31,7 +33,18 @@ pub(crate) enum Authors {
     ToolsThenScripts,
 }
 
+/// How to take lines that could be either chatter or data.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Expectation {
+    /// A script with a name such as `export_users.py`.
+    Report,
+    #[default]
+    Anything,
+    Noise,
+}
+
 pub(crate) struct Call {
+    pub expects: Expectation,
     pub purpose: Purpose,
     pub authors: Authors,
     /// Each program that writes to the output, with its arguments; then again as written, if that differs.
@@ -44,6 +57,7 @@ impl Call {
     /// `None` if the text is not understood, since it could then be printing data.
     pub fn read(command: Option<&str>) -> Option<Call> {
         let mut call = Call {
+            expects: Expectation::Anything,
             purpose: Purpose::Unknown,
             authors: Authors::Scripts,
             invocations: Vec::new(),
@@ -54,7 +68,8 @@ impl Call {
         };
         let script = Script::parse(text)?;
         let (mut purposes, mut has_script) = (Vec::new(), false);
-        for command in writers(script.commands()) {
+        let writers = writers(script.commands());
+        for &command in &writers {
             let Some(purpose) = purpose_of(command) else {
                 continue;
             };
@@ -72,8 +87,17 @@ impl Call {
         call.purpose = match purposes.iter().min() {
             Some(Purpose::Build) if purposes.contains(&Purpose::Tests) => Purpose::Tests,
             Some(&most_careful) => most_careful,
+            None if only_echoes_own_text(&writers, text) => Purpose::Unknown,
             None => Purpose::Data,
         };
+        if call.purpose >= Purpose::Build {
+            call.expects = Expectation::Noise;
+        } else if writers
+            .iter()
+            .any(|command| !is_echo(command) && is_named_for_report(command))
+        {
+            call.expects = Expectation::Report;
+        }
         call.authors = match call.purpose {
             Purpose::Unknown if purposes.iter().any(|&purpose| purpose >= Purpose::Build) => {
                 Authors::ToolsThenScripts
@@ -92,10 +116,22 @@ impl Call {
     }
 }
 
+fn only_echoes_own_text(writers: &[&Command], script: &str) -> bool {
+    let mut echoes = writers.iter().filter(|command| is_echo(command)).peekable();
+    let lists_variables = |command: &&Command| {
+        is_in("set export declare", command.program())
+            && command.args().iter().all(|arg| arg == "-p")
+            || command.program() == "declare"
+    };
+    echoes.peek().is_some()
+        && echoes.all(|command| prints_own_text(command, script))
+        && !writers.iter().any(lists_variables)
+}
+
 /// The commands whose text reaches the output as they wrote it.
 fn writers(commands: &[Command]) -> Vec<&Command> {
     let echoes_substitution = commands.iter().any(|command| {
-        matches!(command.program(), "echo" | "printf")
+        is_echo(command)
             && command.stdout == Sink::Shown
             && command.args().iter().any(|arg| arg.contains("$("))
     });
@@ -109,7 +145,11 @@ fn writers(commands: &[Command]) -> Vec<&Command> {
         let is_shown = match command.stdout {
             Sink::Shown => true,
             Sink::Pipe => pipe_is_shown,
-            Sink::Substitution => echoes_substitution && is_in(DATA_PROGRAMS, command.program()),
+            Sink::Substitution => {
+                echoes_substitution
+                    && command.program() != "seq"
+                    && is_in(DATA_PROGRAMS, command.program())
+            }
             // Its stderr may still be shown, as in `curl URL > file`.
             Sink::File => purpose_of(command) > Some(Purpose::Data),
         };

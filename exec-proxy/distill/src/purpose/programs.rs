@@ -12,10 +12,14 @@ pub(super) fn purpose_of(command: &Command) -> Option<Purpose> {
     if program == "test" && command.words.iter().any(|word| word == "-m") {
         return Some(Purpose::Tests);
     }
-    if program.is_empty() || is_in(QUIET_PROGRAMS, program) || edits_quietly(command) {
+    // A project's own `./test` or `scripts/clear` is not the builtin.
+    let is_local = command.path().contains('/') && !command.path().starts_with('/');
+    if program.is_empty() || is_in(QUIET_PROGRAMS, program) && !is_local || edits_quietly(command) {
         return None;
     }
-    if is_in(DATA_PROGRAMS, program) || asks_for_data(command) {
+    // A local `./rg PATTERN` is likely the real thing, but a bare `./info` is not.
+    let is_namesake = is_local && command.args().is_empty() && !command.reads_pipe;
+    if is_in(DATA_PROGRAMS, program) && !is_namesake || asks_for_data(command) {
         return Some(Purpose::Data);
     }
     Some(match program {
@@ -49,6 +53,9 @@ pub(super) fn purpose_of(command: &Command) -> Option<Purpose> {
             remote_purpose(command)
         }
         "unzip" => build_if(!"lpcvZ".chars().any(|flag| command.has_short_flag(flag))),
+        "rsync" if command.has_short_flag('n') || command.has_flag(&["--list-only"]) => {
+            Purpose::Data
+        }
         "journalctl" => build_if(!is_narrowed(command)),
         "make" | "gmake" | "ninja" if command.has_flag(&["-n", "-p", "-t"]) => Purpose::Data,
         "cc" | "gcc" | "g++" | "clang" | "clang++"
@@ -98,6 +105,19 @@ pub(super) fn is_script(command: &Command) -> bool {
     ]
     .iter()
     .any(|list| is_in(list, command.program()))
+}
+
+/// Whether the program, or a script or task that it is given, has a name such as `show_users`.
+pub(super) fn is_named_for_report(command: &Command) -> bool {
+    let names = command
+        .args()
+        .iter()
+        .map(String::as_str)
+        .filter(|arg| !arg.contains(' '));
+    names
+        .chain([command.program()])
+        .flat_map(parts)
+        .any(|part| is_in(REPORTING_WORDS, part))
 }
 
 fn build_if(is_build: bool) -> Purpose {
@@ -214,7 +234,7 @@ fn purpose_by_script_name(name: &str) -> Purpose {
     } else if has("test tests runtests unittests spec specs") {
         Purpose::Tests
     } else if has(
-        "build compile install bootstrap serve server runserver service app worker daemon",
+        "build compile install bootstrap serve server runserver service app worker daemon consumer gateway proxy scheduler",
     ) {
         Purpose::Build
     } else {

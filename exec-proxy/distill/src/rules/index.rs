@@ -1,4 +1,4 @@
-//! Many patterns at once. A line's first and last byte rule out nearly all of them.
+//! Many patterns at once. A line's indentation and its first and last byte rule out nearly all of them.
 
 use super::compile::ByteSet;
 use super::pattern::{Line, Pattern};
@@ -12,7 +12,8 @@ pub(super) struct Index<T> {
 struct Bank {
     by_first: [u64; 64],
     by_last: [u64; 64],
-    enabled: u64,
+    /// Which are enabled, for an indentation of 0, 1 and more.
+    by_indent: [u64; 3],
 }
 
 impl<T> Default for Index<T> {
@@ -31,7 +32,7 @@ impl<T> Index<T> {
             self.banks.push(Bank {
                 by_first: [0; 64],
                 by_last: [0; 64],
-                enabled: 0,
+                by_indent: [0; 3],
             });
         }
         let bank = &mut self.banks[number];
@@ -44,7 +45,11 @@ impl<T> Index<T> {
                 bytes &= bytes - 1;
             }
         }
-        bank.enabled |= bit;
+        for (indent, enabled) in bank.by_indent.iter_mut().enumerate() {
+            if pattern.indent.contains(&indent) {
+                *enabled |= bit;
+            }
+        }
         self.entries.push((pattern, value));
     }
 
@@ -55,7 +60,9 @@ impl<T> Index<T> {
             .enumerate()
             .filter(|(_, (_, value))| unwanted(value))
         {
-            self.banks[place / 64].enabled &= !(1 << (place % 64));
+            for enabled in &mut self.banks[place / 64].by_indent {
+                *enabled &= !(1 << (place % 64));
+            }
         }
     }
 
@@ -70,7 +77,8 @@ impl<T> Index<T> {
             ByteSet::bucket(*line.text.last()?),
         );
         for (number, bank) in self.banks.iter().enumerate() {
-            let mut candidates = bank.by_first[first] & bank.by_last[last] & bank.enabled;
+            let mut candidates =
+                bank.by_first[first] & bank.by_last[last] & bank.by_indent[line.indent.min(2)];
             while candidates != 0 {
                 let (pattern, value) =
                     &self.entries[number * 64 + candidates.trailing_zeros() as usize];

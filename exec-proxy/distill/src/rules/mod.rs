@@ -21,7 +21,11 @@ pub(crate) enum Verdict {
     Unknown,
     /// Part of a failure, or named by a `keep` rule.
     Protected,
+    /// A failed test. The dropped line before it comes back, since the test may have printed it.
+    Failure,
     Drop(Noise),
+    /// A passed test, unless another test is running, which then printed it.
+    Result,
     /// Announces work. It stays if the next line stays, since that line is about it.
     Announces(Noise),
     /// Stays if any line stays before the next heading.
@@ -143,6 +147,8 @@ impl Judge {
     fn add(&mut self, verb: &str, argument: &'static str) {
         let verdict = match verb {
             "test" => Verdict::Drop(Noise::Tests),
+            "result" => Verdict::Result,
+            "failure" => Verdict::Failure,
             "progress" => Verdict::Drop(Noise::Progress),
             "running" => Verdict::Announces(Noise::Tests),
             "step" => Verdict::Announces(Noise::Progress),

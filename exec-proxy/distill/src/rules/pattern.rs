@@ -19,7 +19,7 @@ use super::compile::{Action, Edges, Step, compile};
 pub struct Pattern {
     source: Cow<'static, str>,
     steps: Vec<Step>,
-    indent: Range<usize>,
+    pub(super) indent: Range<usize>,
     pub(super) edges: Edges,
 }
 
@@ -177,6 +177,9 @@ impl Pattern {
 /// How much of `text` matches `wanted`, or 0.
 fn text_length(wanted: &[u8], text: &[u8]) -> usize {
     let same = wanted.iter().zip(text).take_while(|(a, b)| a == b).count();
+    if same == wanted.len() && !text.get(same).is_some_and(|&next| is_blank(next)) {
+        return same;
+    }
     let mut length = same;
     for &byte in &wanted[same..] {
         let blanks = run_length(&text[length..], is_blank);

@@ -4,7 +4,8 @@ use super::book::{self, pattern};
 use super::{Line, Pattern};
 use crate::engine::without_escapes;
 
-const DROPPING: [&str; 8] = [
+const DROPPING: [&str; 9] = [
+    "result",
     "test",
     "progress",
     "running",
@@ -14,7 +15,8 @@ const DROPPING: [&str; 8] = [
     "fold",
     "fold-test",
 ];
-const OTHER: [&str; 11] = [
+const OTHER: [&str; 12] = [
+    "failure",
     "except",
     "after",
     "command",

@@ -9,6 +9,7 @@ fn data_and_narrowed_output_pass_untouched() {
     let bench = Bench::new();
     for command in [
         "cat log",
+        "target/debug/rg ok log",
         "sudo /bin/cat log | tee copy",
         "git -C up diff",
         "find . -name '*.rs' | xargs wc -l",
@@ -32,6 +33,11 @@ fn data_and_narrowed_output_pass_untouched() {
         "docker logs --tail 500 web",
         "ssh box 'cat log'",
         "echo $TOKEN",
+        "echo \"log: $LOG\"",
+        "printf '%s\\n' *",
+        "for row in $(cat rows); do echo \"$row\"; done",
+        "echo settings; set",
+        "rsync -avn a/ b/",
         "reins recall 0123456789abcdef",
         "pytest 'unclosed",
         "REINS_RAW=1 pytest",
@@ -53,6 +59,11 @@ fn a_tool_is_recognised_by_its_output_however_it_was_started() {
         "sed -i s/a/b/ f && ./whatever",
         "cat > f <<'EOF'\ncat\nEOF\nbash f",
         "docker run --rm image cargo test",
+        "./test",
+        "./info",
+        "./show_report.sh",
+        "for i in $(seq 100); do echo \"test case_$i ... ok\"; done",
+        "printf 'test case_%d ... ok\\n' $(seq 100)",
     ] {
         assert_eq!(
             shown(command, &input),

@@ -71,17 +71,19 @@ fn a_log_keeps_its_ends_and_whatever_stands_out() {
 }
 
 #[test]
-fn a_count_that_jumps_stays_and_json_from_a_script_is_data() {
+fn a_count_that_jumps_stays_and_json_from_a_script_is_data_unless_it_floods() {
     let line = |number: usize| {
         format!(
             r#"{{"level":"info","ts":{number},"msg":"tick","depth":{}}}"#,
             if number == 70 { 9800 } else { number % 20 }
         )
     };
-    let input = lines(200, line);
+    let input = lines(300, line);
     let text = shown("kubectl logs web", &input);
     assert!(text.contains("9800") && text.lines().count() < 10, "{text}");
-    assert_eq!(shown("python events.py", &input), input);
+    assert_eq!(shown("node index.js", &input), text);
+    assert_eq!(shown("python export_events.py", &input), input);
+    assert_eq!(shown("node index.js", &lines(150, line)), lines(150, line));
 }
 
 #[test]
@@ -146,4 +148,61 @@ fn what_a_running_test_prints_stays_even_if_it_looks_like_a_result() {
     });
     let failure = "=== RUN   TestRunner\n    run_test.go:9: child said:\n        --- PASS: TestChild (0.00s)\n--- FAIL: TestRunner (0.00s)\n";
     assert_eq!(shown("go test -v", &(passes + failure)), failure);
+}
+
+#[test]
+fn a_result_that_names_another_test_is_the_running_tests_output() {
+    let passes = lines(40, |number| {
+        format!("=== RUN   Test{number}/sub\n--- PASS: Test{number} (0.00s)")
+    });
+    let failure = "=== RUN   TestRunner\n--- PASS: TestSeed (0.00s)\n    run_test.go:9: no keys\n\
+        --- PASS: TestChild (0.00s)\n--- FAIL: TestRunner (0.00s)\n";
+    assert_eq!(shown("go test -v", &(passes + failure)), failure);
+}
+
+#[test]
+fn a_flood_of_one_word_folds_unless_it_was_asked_for() {
+    let input = "ok\n".repeat(500);
+    assert_eq!(
+        shown("./tool", &input),
+        "ok\n[reins: last line repeated 499 more times]\n"
+    );
+    assert_eq!(shown("python list_states.py", &input), input);
+    for data in [
+        "0\n".repeat(900),
+        ("north\n".repeat(50) + "south\n").repeat(9),
+    ] {
+        assert_eq!(shown("./tool", &data), data);
+    }
+}
+
+#[test]
+fn colour_goes_from_a_scripts_text_but_not_from_its_table() {
+    let red = |text: String| lines(90, |number| format!("\x1b[31m{text}{number}\x1b[0m"));
+    assert_eq!(
+        shown("./tool", &red("note ".into())),
+        lines(90, |number| format!("note {number}"))
+    );
+    assert_eq!(shown("./tool", &red("north,".into())), red("north,".into()));
+}
+
+#[test]
+fn a_rare_state_or_exit_code_stays_among_many_names() {
+    let line = |number: usize| {
+        let (state, code) = match number {
+            150 => ("dead", 0),
+            250 => ("done", 3),
+            _ => ("done", 0),
+        };
+        format!(
+            "2027-01-02 10:00:00 INFO job user={} state={state} exit={code}",
+            name(number)
+        )
+    };
+    let text = shown("./tool", &lines(400, line));
+    assert!(
+        text.contains(&line(150)) && text.contains(&line(250)),
+        "{text}"
+    );
+    assert!(text.lines().count() < 20, "{text}");
 }
