@@ -116,6 +116,12 @@ pub fn run(arguments: &[OsString]) -> i32 {
         // SAFETY: ignoring a signal installs no code.
         unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
     }
+    // From `diff`, 1 means that there are changes.
+    let failure = if matches!(command, Command::Diff(_)) {
+        2
+    } else {
+        1
+    };
     dispatch(command).unwrap_or_else(|error| {
         if error
             .downcast_ref::<io::Error>()
@@ -124,7 +130,7 @@ pub fn run(arguments: &[OsString]) -> i32 {
             return 0;
         }
         let _ = writeln!(io::stderr(), "reins: {}", printable(&format!("{error:#}")));
-        1
+        failure
     })
 }
 

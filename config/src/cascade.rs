@@ -138,21 +138,25 @@ impl<'a> Cascade<'a> {
             .ok()
             .and_then(|bytes| serde_json::from_slice(&bytes).ok())
             .filter(|(layer, _): &(Value, String)| T::deserialize(layer).is_ok());
+        let mut written = None;
         let current = read.and_then(|bytes| {
             let digest = digest_of(&bytes);
             if let Some(kept) = kept.as_ref().filter(|kept| kept.1 == digest) {
                 return Ok(kept.clone());
             }
-            let reading = (parse_file::<T>(file, &bytes)?, digest);
+            let parsed = parse_file::<T>(file, &bytes)
+                .inspect_err(|_| written = serde_saphyr::from_slice(&bytes).ok());
+            let reading = (parsed?, digest);
             if let Err(error) = write_atomic(&kept_at, json!(reading).to_string().as_bytes()) {
                 tracing::debug!(%error, "cannot keep the last valid settings");
             }
             Ok(reading)
         });
+        let last_valid = || with_exclusions::<T>(kept.clone(), written);
         current
             .map_err(|error| fault.get_or_insert(error))
             .ok()
-            .or(kept)
+            .or_else(last_valid)
     }
 
     fn state_of(&self, file: &Path, kind: &str) -> PathBuf {
@@ -161,6 +165,24 @@ impl<'a> Cascade<'a> {
             .join("settings")
             .join(format!("{}.{kind}", name_for_path(file)))
     }
+}
+
+/// A typo elsewhere in the file must not have us record what the user has just excluded.
+fn with_exclusions<T: DeserializeOwned>(
+    kept: Option<(Value, String)>,
+    written: Option<Value>,
+) -> Option<(Value, String)> {
+    let (mut layer, digest) = kept.unwrap_or_else(|| (json!({}), String::new()));
+    let listed = |layer: &Value| match &layer["telemetry"]["exclude"] {
+        Value::Array(folders) => folders.clone(),
+        single => vec![single.clone()],
+    };
+    let mut folders = [listed(&layer), listed(&written.unwrap_or_default())].concat();
+    folders.retain(|folder| T::deserialize(json!({"telemetry": {"exclude": [folder]}})).is_ok());
+    if !folders.is_empty() {
+        layer["telemetry"]["exclude"] = folders.into();
+    }
+    Some((layer, digest))
 }
 
 fn digest_of(bytes: &[u8]) -> String {

@@ -4,6 +4,7 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
+use std::time::Duration;
 
 use atomic_write_file::AtomicWriteFile;
 
@@ -60,6 +61,25 @@ pub fn remove_if_present(path: &Path) -> io::Result<bool> {
         Ok(()) => Ok(true),
         Err(error) if is_absent(&error) => Ok(false),
         Err(error) => Err(error),
+    }
+}
+
+/// Removes the files in `folder` whose names start with `prefix` and that were last written `age` ago.
+pub fn remove_older_than(folder: &Path, prefix: &str, age: Duration) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let written = entry
+            .metadata()
+            .and_then(|metadata| metadata.modified())
+            .ok();
+        let is_old = written.and_then(|written| written.elapsed().ok()) > Some(age);
+        if is_old
+            && entry
+                .file_name()
+                .as_encoded_bytes()
+                .starts_with(prefix.as_bytes())
+        {
+            let _ = fs::remove_file(entry.path());
+        }
     }
 }
 

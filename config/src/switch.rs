@@ -21,7 +21,17 @@ impl Switch {
 
     /// Whether reins is off everywhere, or for the project whose root is `project`.
     pub fn is_off(&self, project: Option<&Path>) -> bool {
-        self.marker(None).exists() || project.is_some_and(|root| self.marker(Some(root)).exists())
+        // Outside git each folder is its own project, and one that is off covers those below it.
+        let covering = |root: &Path| {
+            root.ancestors()
+                .take(if root.join(".git").exists() {
+                    1
+                } else {
+                    usize::MAX
+                })
+                .any(|folder| self.marker(Some(folder)).exists())
+        };
+        self.dir.exists() && (self.marker(None).exists() || project.is_some_and(covering))
     }
 
     /// Switches one project, or with `None` everything.

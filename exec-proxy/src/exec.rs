@@ -9,6 +9,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
@@ -112,6 +113,9 @@ fn shielded<T>(work: impl FnOnce() -> T) -> Option<T> {
 /// Says why, and returns the status that a shell would.
 fn report_unstarted(program: &str, error: &io::Error) -> i32 {
     let (reason, code) = match error.kind() {
+        ErrorKind::NotFound if program.contains('/') && Path::new(program).exists() => {
+            ("its interpreter was not found".to_owned(), 127)
+        }
         ErrorKind::NotFound => ("command not found".to_owned(), 127),
         _ => (error.to_string(), 126),
     };

@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 use reins_distill::saved;
-use reins_journal::{Call, EXEC_LABEL, Ending, State, digest};
+use reins_journal::{Call, Ending, State, digest};
 use reins_shell::Script;
 
 /// Test runners and linters end with their verdict, so this much of the output is enough.
@@ -43,7 +43,9 @@ impl<'a> ShellCall<'a> {
             .and_then(|script| script.assigns("REINS_EXPECT_FAILURE"));
         Self {
             text,
-            expects_failure: announced == Some("1"),
+            expects_failure: announced == Some("1")
+                || exec_flags(script.as_ref())
+                    .is_some_and(|flags| flags.iter().any(|flag| flag == "--expect-failure")),
             script,
         }
     }
@@ -67,33 +69,27 @@ impl<'a> ShellCall<'a> {
         words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
     }
 
-    /// The arguments of `reins exec`, if that is all that the text runs. It then records the call.
-    pub fn proxied_words(&self) -> Option<&[String]> {
-        let [program, command, arguments @ ..] = self.script.as_ref()?.sole_command()? else {
-            return None;
-        };
-        let start = arguments.iter().position(|word| word == "--")? + 1;
-        (program.rsplit('/').next() == Some("reins") && command == "exec")
-            .then(|| &arguments[start..])
+    /// Whether the text itself runs `reins exec`.
+    pub fn runs_exec(&self) -> bool {
+        exec_flags(self.script.as_ref()).is_some()
     }
 
     pub fn call(&self, id: String, tool: &str) -> Call {
         let script = self.script.as_ref();
-        let proxied = self
-            .proxied_words()
-            .map(|words| Self::join(words.iter().map(String::as_str)));
+        let flags = exec_flags(script).unwrap_or_default();
+        let named = flags
+            .windows(2)
+            .find(|pair| pair[0] == "--tool")
+            .map(|pair| pair[1].as_str());
         Call {
             id,
-            tool: tool.to_owned(),
+            tool: named.unwrap_or(tool).to_owned(),
             command: Some(self.text.to_owned()),
-            label: if proxied.is_some() {
-                Some(EXEC_LABEL.to_owned())
-            } else {
-                script.map(Script::label)
-            },
-            digest: digest(proxied.as_deref().unwrap_or(self.text)),
+            label: script.map(Script::label),
+            digest: digest(self.text),
             is_shell: true,
             may_edit: script.is_none_or(Script::may_edit_files),
+            runs_exec: self.runs_exec(),
             recalls: saved::mentioned_id(self.text).map(str::to_owned),
         }
     }
@@ -117,6 +113,18 @@ impl<'a> ShellCall<'a> {
             ..Ending::default()
         }
     }
+}
+
+/// The words between the first `reins exec` and the program that it runs.
+fn exec_flags(script: Option<&Script>) -> Option<&[String]> {
+    script?.commands().iter().find_map(|command| {
+        let wrappers =
+            &command.words[..command.words.len().checked_sub(command.args().len() + 1)?];
+        let at = wrappers
+            .windows(2)
+            .position(|pair| pair[0].rsplit('/').next() == Some("reins") && pair[1] == "exec")?;
+        Some(&wrappers[at + 2..])
+    })
 }
 
 /// 1: it could not start, or crashed. 2: an error. 3: a check ran and reported failures.

@@ -11,6 +11,7 @@ mod install;
 mod session;
 mod shell;
 mod tools;
+mod transcript;
 
 pub use events::handle;
 pub use finish::finish;

@@ -21,7 +21,7 @@ pub fn answer(payload: &str, binary: &Path, paths: &Paths, open_site: OpenSite) 
     if !is_before
         || payload["tool_name"] != "Bash"
         || command.trim().is_empty()
-        || ShellCall::new(command).proxied_words().is_some()
+        || ShellCall::new(command).runs_exec()
     {
         return None;
     }

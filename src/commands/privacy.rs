@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use reins_config::{Paths, Switch};
 use reins_exec_proxy::agent_from_env;
 use reins_reports::format::{counted, printable};
-use reins_telemetry::{Forget, Store};
+use reins_telemetry::{Forget, Store, database};
 use reins_usage::Index;
 
 use super::usage::Sources;
@@ -73,7 +73,7 @@ pub fn switch(args: &SwitchArgs, off: bool) -> Result<()> {
 pub fn forget(args: ForgetArgs) -> Result<()> {
     let paths = Paths::from_env()?;
     let mut store = open_store(&paths)?;
-    let mut index = Sources::last_valid(paths).index()?;
+    let mut index = Sources::last_valid(paths.clone()).index()?;
     index.repairing(|index| index.refresh(&mut |_| {}))?;
     let what = Forget {
         project: args
@@ -87,15 +87,29 @@ pub fn forget(args: ForgetArgs) -> Result<()> {
         before_ms: args.before.map(Timestamp::as_millisecond),
     };
     let removed = store.forget(&what)?;
+    for file in database::damaged_copies(&paths.data_dir) {
+        tracing::warn!(
+            "{} is damaged and cannot be edited; delete it to forget what it holds",
+            file.display()
+        );
+    }
+    let project = what
+        .project
+        .iter()
+        .map(|root| format!(" in {}", paths.abbreviate(Path::new(root))));
+    let scope: String = project
+        .chain(args.before.map(|time| format!(" from before {time:.0}")))
+        .collect();
     let requests = index.forget(reins_usage::Forget {
         project: what.project.as_deref().map(Path::new),
         session: what.session.as_deref(),
         before: args.before,
     })?;
     output::line(format!(
-        "Forgot {} and the tokens of {}.",
+        "Forgot {} and the tokens of {}{}.",
         counted(removed as u64, "call"),
-        counted(requests, "request")
+        counted(requests, "request"),
+        printable(&scope)
     ))
 }
 

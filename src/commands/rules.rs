@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use reins_config::{Cascade, Paths, SettingsError, Switch};
 use reins_hooks::apply::{Direction, carry_out, plan};
-use reins_hooks::claude::Installation;
+use reins_hooks::claude::{Installation, obstacles};
 use reins_reports::format::printable;
 
 use crate::context::{self, binary_path};
@@ -67,6 +67,11 @@ impl Target {
             || Installation::default_dir(&paths),
             |dir| paths.expand(dir),
         );
+        ensure!(
+            !dir.is_file(),
+            "{} is a file; name Claude Code's folder, such as ~/.claude",
+            dir.display()
+        );
         let claude = Installation {
             dir: std::path::absolute(dir)?,
             binary: binary_path()?,
@@ -110,6 +115,9 @@ pub fn apply(target: &Target) -> Result<()> {
             unapplied.join(", ")
         );
     }
+    for obstacle in obstacles(&paths, &claude.dir, &std::env::current_dir()?) {
+        tracing::warn!("{}", printable(&obstacle.explain(&paths)));
+    }
     if Switch::new(&paths).is_off(None) {
         tracing::warn!("reins is off; `reins on` switches it on");
     }
@@ -141,9 +149,9 @@ pub fn diff(args: &DiffArgs) -> Result<i32> {
         return Ok(0);
     }
     // The lines around ours may hold the user's keys, and an agent may be reading.
-    output::print(reins_reports::diff::paint(&reins_journal::redact(
-        &change.unified_diff(&paths.abbreviate(&file)),
-    )))?;
+    let diff = change.unified_diff(&paths.abbreviate(&file));
+    let redacted: Vec<_> = diff.lines().map(reins_journal::redact).collect();
+    output::print(reins_reports::diff::paint(&redacted.join("\n")))?;
     Ok(args.exit_code.into())
 }
 
@@ -154,6 +162,15 @@ pub fn revert(args: &RevertArgs) -> Result<()> {
     let change = carry_out(&paths, &file, &claude, Direction::Revert)?;
     claude.note_reverted(&paths)?;
     let file = shown(&paths, &file);
+    if change
+        .after
+        .as_ref()
+        .is_some_and(|text| text.contains("reins") && text.contains(" statusline"))
+    {
+        tracing::warn!(
+            "the status line in {file} still calls reins: it was edited, so it is yours to change"
+        );
+    }
     match (change.is_empty(), &change.after) {
         (true, _) => return output::line(format!("No changes: {file} has nothing from reins.")),
         (false, None) => output::line(format!("Removed {file}, which reins had created."))?,

@@ -6,10 +6,10 @@ use anyhow::Result;
 use jiff::Timestamp;
 use reins_config::{Cascade, Switch};
 use reins_hooks::apply::{Direction, plan};
-use reins_hooks::claude::{self, Obstacle};
+use reins_hooks::claude;
 use reins_reports::format::counted;
 use reins_reports::status::{Installed, Status};
-use reins_telemetry::Store;
+use reins_telemetry::{Store, database};
 
 use super::rules::{Resolved, Target};
 use crate::context::{open_store, project_at};
@@ -75,6 +75,12 @@ pub fn run(args: &Args) -> Result<()> {
             paths.abbreviate(file)
         ));
     }
+    for file in database::damaged_copies(&paths.data_dir) {
+        warn(format!(
+            "{} is a damaged database that was set aside. Delete it when you have no more use for it.",
+            paths.abbreviate(&file)
+        ));
+    }
     if !settings.unapplied_keys().is_empty() {
         warn(format!(
             "reins does not apply these settings: {}.",
@@ -86,16 +92,7 @@ pub fn run(args: &Args) -> Result<()> {
         &claude.dir,
         project.settings_root.as_ref().unwrap_or(&folder),
     ) {
-        warn(match obstacle {
-            Obstacle::HooksDisabled { file } => format!(
-                "{} sets disableAllHooks, so reins sees nothing.",
-                paths.abbreviate(&file)
-            ),
-            Obstacle::RewritingHook { file, command } => format!(
-                "`{command}` in {} rewrites commands, and Claude Code then applies your permission rules to the rewritten text.",
-                paths.abbreviate(&file)
-            ),
-        });
+        warn(obstacle.explain(paths));
     }
     match installed(&resolved) {
         Ok(hooks) => status.hooks = hooks,

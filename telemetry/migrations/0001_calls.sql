@@ -30,6 +30,8 @@ CREATE TABLE calls (
     distilled_bytes   INTEGER,
     saved_id          TEXT,
     task              TEXT,
+    exec_id           TEXT,           -- of the `reins exec` that a hooked call runs; '' until it starts
+    transcript        TEXT,           -- while the call waits for approval
     proxied           INTEGER NOT NULL DEFAULT 0,
     note              TEXT
 );
@@ -37,6 +39,7 @@ CREATE UNIQUE INDEX calls_by_id ON calls (id, agent, session);
 CREATE INDEX calls_by_time ON calls (time_ms);
 CREATE INDEX calls_open ON calls (session) WHERE state IN ('running', 'waiting', 'background');
 CREATE INDEX calls_by_task ON calls (task) WHERE task IS NOT NULL;
+CREATE INDEX calls_by_exec_id ON calls (exec_id) WHERE exec_id IS NOT NULL;
 CREATE INDEX calls_by_saved_id ON calls (saved_id) WHERE saved_id IS NOT NULL;
 
 CREATE TABLE outputs (seq INTEGER PRIMARY KEY, text TEXT NOT NULL);

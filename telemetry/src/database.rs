@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use reins_config::files::{open_lock, open_private, remove_if_present};
-use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -64,6 +64,34 @@ pub fn set_aside(path: &Path) -> Result<PathBuf> {
         aside.display()
     );
     Ok(aside)
+}
+
+/// The databases in `folder` that were set aside.
+pub fn damaged_copies(folder: &Path) -> Vec<PathBuf> {
+    let files = fs::read_dir(folder).into_iter().flatten().flatten();
+    files
+        .filter(|file| file.file_name().to_string_lossy().contains(".db.corrupt-"))
+        .map(|file| file.path())
+        .collect()
+}
+
+/// For a folder that we may not write in, as inside an agent's sandbox. WAL needs its side files,
+/// which exist only while a writer has the database open; without them the file is at rest.
+pub(crate) fn open_read_only(path: &Path, migrations: &[&str]) -> Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    let escaped: String = path
+        .as_os_str()
+        .as_encoded_bytes()
+        .iter()
+        .map(|byte| format!("%{byte:02x}"))
+        .collect();
+    let is_at_rest = !with_suffix(path, "-wal").exists();
+    let connection = Connection::open_with_flags(
+        format!("file:{escaped}?immutable={}", u8::from(is_at_rest)),
+        flags,
+    )?;
+    version_of(&connection, migrations)?;
+    Ok(connection)
 }
 
 fn with_suffix(path: &Path, suffix: &str) -> PathBuf {

@@ -5,6 +5,7 @@
 
 mod apply;
 mod join;
+mod refusals;
 pub(crate) mod rows;
 
 use std::path::Path;
@@ -23,9 +24,13 @@ const MAX_SPOOL_RECORDS: usize = 100_000;
 impl Store {
     /// Brings the store up to date, and says whether anything changed. Nearly free if nothing did.
     pub fn drain(&mut self) -> Result<bool> {
+        if self.connection.is_readonly(rusqlite::MAIN_DB)? {
+            return Ok(false);
+        }
         self.recovering(|store| {
             let drained = store.drain_journals().context("cannot drain the journal")?;
-            let closed = sessions::close_abandoned(&store.connection)?;
+            let closed =
+                refusals::close(&store.connection)? | sessions::close_abandoned(&store.connection)?;
             let expired = retention::enforce(&store.connection, store.retention_days)?;
             let changed = drained || closed || expired;
             if changed {
@@ -81,6 +86,7 @@ impl Store {
             apply::record(&transaction, &record)
         })?;
         waiting.try_for_each(|record| apply::record(&transaction, &record))?;
+        refusals::close(&transaction)?;
         join::settle_halves(&transaction, sealed_ms)?;
         if lost > 0 {
             set_counter(

@@ -22,8 +22,15 @@ impl Store {
     /// Opens the store and drains the journal into it.
     pub fn open(paths: &Paths, settings: &Settings) -> Result<Self> {
         let path = Self::path(paths);
+        let is_read_only = path.exists()
+            && rustix::fs::access(&paths.data_dir, rustix::fs::Access::WRITE_OK).is_err();
+        let open = if is_read_only {
+            database::open_read_only
+        } else {
+            database::open
+        };
         let mut store = Self {
-            connection: database::open(&path, MIGRATIONS)?,
+            connection: open(&path, MIGRATIONS)?,
             journal: Journal::new(paths.journal_dir()),
             retention_days: settings.retention_days,
             path,

@@ -7,6 +7,7 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::json;
 
+use crate::support::terminal::Terminal;
 use crate::support::{REINS, User, eventually, feed, stdout_of, text};
 
 /// Starts `script` as the leader of a process group, and returns once it has printed a line.
@@ -340,4 +341,27 @@ fn a_reader_that_leaves_ends_the_command_as_usual() {
         .unwrap();
     assert!(text(&output.stdout).ends_with("\n141\n"), "{output:?}");
     assert_eq!(text(&output.stderr), "");
+}
+
+#[test]
+fn the_terminal_and_job_control_work_as_without_reins() {
+    let user = User::new();
+    let mut shell = Terminal::start(
+        user.command("bash")
+            .args(["--norc", "-i"])
+            .env("PS1", "prompt> "),
+    );
+    let script = "test -t 0 -a -t 1 && echo has-$((1+1))-tty; kill -STOP $$; echo woke-$((2+2)); exec sleep 600";
+    shell.press(&format!("{REINS} exec -- sh -c '{script}'\r"));
+    shell.wait_until(|screen| screen.contains("has-2-tty") && screen.contains("Stopped"));
+    shell.press("fg\r");
+    shell.wait_for("woke-4");
+    shell.press("\x03");
+    eventually("the interrupt is recorded", || {
+        user.calls()
+            .first()
+            .is_some_and(|call| call["signal"] == libc::SIGINT)
+    });
+    shell.press("echo status-$?\r");
+    shell.wait_for("status-130");
 }

@@ -261,3 +261,81 @@ fn status_warns_of_unwrapped_calls_and_rewriting_hooks() {
     .unwrap();
     assert_eq!(user.json(&["status"])["hooks"], "drifted");
 }
+
+#[test]
+fn refusals_are_read_from_the_transcript() {
+    let user = User::new();
+    let transcript = user.write("session.jsonl", "");
+    let send = |name: &str, id: &str| {
+        let mut payload = event(name, id);
+        (payload["transcript_path"], payload["tool_input"]["command"]) =
+            (json!(transcript), "touch asked".into());
+        user.hook(&payload);
+    };
+    let log = |time: &str, block: Value| {
+        let line = json!({"timestamp": time, "message": {"content": [block]}});
+        fs::write(
+            &transcript,
+            format!("{}{line}\n", fs::read_to_string(&transcript).unwrap()),
+        )
+        .unwrap();
+    };
+    let error = |id: &str, text: &str| json!({"type": "tool_result", "content": text, "is_error": true, "tool_use_id": id});
+    send("pre-tool-use.bash", "ruled");
+    let now = || jiff::Timestamp::now().to_string();
+    log(
+        "2026-01-01T00:00:00Z",
+        error("copied-by-a-fork", "<tool_use_error>No"),
+    );
+    log(
+        &now(),
+        error("ruled", "Permission to use Bash has been denied."),
+    );
+    log(
+        &now(),
+        json!({"type": "tool_use", "id": "edit", "name": "Edit", "input": {"file_path": "/a.txt"}}),
+    );
+    log(
+        &now(),
+        error("edit", "<tool_use_error>String to replace not found"),
+    );
+    send("pre-tool-use.bash", "asked");
+    send("permission-request.bash", "");
+    assert_eq!(
+        column(&user, "state"),
+        json!(["denied", "failed", "waiting"])
+    );
+    assert_eq!(column(&user, "command")[1], "/a.txt");
+    // No hook follows the user's no.
+    log(
+        &now(),
+        error(
+            "asked",
+            "The user doesn't want to proceed with this tool use.",
+        ),
+    );
+    assert_eq!(column(&user, "state")[2], "denied");
+    send("user-prompt-submit", "");
+    assert_eq!(
+        column(&user, "state"),
+        json!(["denied", "failed", "denied"])
+    );
+}
+
+#[test]
+fn a_gateways_reused_id_makes_new_rows() {
+    let user = User::new();
+    for id in ["call_0", "call_0", "toolu_1", "toolu_1"] {
+        user.hook(&event("pre-tool-use.bash", id));
+        user.hook(&event("post-tool-use.bash", id));
+    }
+    assert_eq!(user.calls().len(), 3);
+}
+
+#[test]
+fn comments_that_make_the_client_ignore_its_settings_are_pointed_out() {
+    let user = User::new();
+    user.write(".claude/settings.json", "{\n// mine\n}");
+    assert!(text(&user.reins(&["apply"]).output().unwrap().stderr).contains("has comments"));
+    assert!(user.run(&["status"]).contains("has comments"));
+}

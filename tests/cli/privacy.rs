@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
-use crate::support::{User, sample, stdout_of, text, walk};
+use crate::support::{User, feed, sample, stdout_of, text, walk};
 
 fn assert_nowhere(user: &User, secret: &str) {
     for file in walk(&user.data_dir()).into_iter().chain(walk(&user.tmp)) {
@@ -140,6 +140,7 @@ fn forgetting_removes_exactly_what_was_named_without_trace() {
     record("mark-session", "b", &user.tmp);
     record("mark-kept", "a", &user.tmp);
     assert!(user.refusal(&["forget"]).contains("--project"));
+    assert!(user.refusal(&["forget", "--before", "6M"]).contains("6mo"));
     for (flags, mark) in [
         (["--before", &cut], "mark-old"),
         (["--project", "project"], "mark-project"),
@@ -155,4 +156,40 @@ fn forgetting_removes_exactly_what_was_named_without_trace() {
             .collect::<Vec<_>>(),
         ["true mark-kept"]
     );
+}
+
+#[test]
+fn an_exclusion_holds_beside_a_typo_and_from_outside() {
+    let user = User::new();
+    user.configure("telemetry:\n  exclude: [~/clients]\n  retention_day: 30\n");
+    let file = user.write("clients/notes.txt", "");
+    stdout_of(
+        user.reins(&["exec", "--", "true"])
+            .current_dir(user.home.join("clients")),
+    );
+    let mut read = sample("post-tool-use.read");
+    read["tool_input"]["file_path"] = json!(file);
+    user.hook(&read);
+    user.hook(&sample("pre-tool-use.bash"));
+    let mut moved = sample("post-tool-use.bash");
+    moved["cwd"] = json!(user.home.join("clients"));
+    feed(
+        user.reins(&["hook"])
+            .env("CLAUDE_PROJECT_DIR", &user.project),
+        moved.to_string().as_bytes(),
+    );
+    user.configure("");
+    assert_eq!(user.calls().len(), 0);
+}
+
+#[test]
+fn off_outside_git_covers_subfolders() {
+    let user = User::new();
+    let file = user.write("plain/sub/file", "");
+    user.run(&["off", "--project", "../plain"]);
+    stdout_of(
+        user.reins(&["exec", "--", "true"])
+            .current_dir(file.parent().unwrap()),
+    );
+    assert_eq!(user.calls().len(), 0);
 }

@@ -48,6 +48,7 @@ fn count_passes_when_done() -> (&'static str, Value) {
 }
 
 #[test]
+#[ignore = "needs the real Claude Code"]
 fn a_failing_run_of_100_000_lines_arrives_with_its_failure_and_totals() {
     let end = format!("printf '%s\\n' failures: \"{FAILURE}\" '{TOTALS}'; exit 101");
     let known = format!("passes 50000; echo 'test sums ... FAILED'; passes 49999; {end}");
@@ -93,6 +94,7 @@ fn a_failing_run_of_100_000_lines_arrives_with_its_failure_and_totals() {
 }
 
 #[test]
+#[ignore = "needs the real Claude Code"]
 fn the_model_reads_the_full_text_without_a_prompt() {
     let user = user_with(&[("suite.sh", "passes 300; echo end")]);
     let session = "11111111-1111-4111-8111-111111111111";
@@ -134,6 +136,7 @@ fn the_model_reads_the_full_text_without_a_prompt() {
 }
 
 #[test]
+#[ignore = "needs the real Claude Code"]
 fn a_dev_servers_ready_line_is_seen_while_it_runs() {
     let user = user_with(&[(
         "server.sh",
@@ -156,6 +159,7 @@ fn a_dev_servers_ready_line_is_seen_while_it_runs() {
 }
 
 #[test]
+#[ignore = "needs the real Claude Code"]
 fn a_background_calls_output_is_never_rewritten() {
     let command = "echo $$ > shell.pid; sh suite.sh";
     let asked_for = json!({ "command": command, "run_in_background": true });
@@ -175,6 +179,7 @@ fn a_background_calls_output_is_never_rewritten() {
 }
 
 #[test]
+#[ignore = "needs the real Claude Code"]
 fn output_that_another_process_still_writes_to_is_never_rewritten() {
     let job = "(until [ -e go ]; do sleep 0.1; done; echo late) &";
     let user = user_with(&[

@@ -194,28 +194,70 @@ fn exec_and_rate_in_the_sandbox_are_recorded_once() {
     let calls = [
         "touch ~/outside",
         "reins exec --tool Check --expect-failure -- false",
-        "TOKEN=zqzq reins rate Edit 2",
-        NOISY,
+        "cd . && reins exec true | cat",
+        "reins exec -- sh noisy.sh",
+        "reins exec --distill -- sh noisy.sh",
+        "reins rate Edit 2",
+        "sleep 2; reins stats --auto",
     ];
     let got = contents(&mut claude(&user, "bash"), &calls);
     assert!(
-        got[0].contains("Read-only") && is_distilled(&got[3]),
+        got[0].contains("Read-only") && is_distilled(&got[3]) && is_distilled(&got[4]),
         "{got:?}"
     );
+    assert!(got[6].contains("Check"), "{}", got[6]);
     let rows: Vec<_> = user
         .calls()
         .iter()
-        .map(|row| json!([row["tool"], row["state"]]))
+        .map(|row| {
+            format!(
+                "{} {} {}",
+                row["tool"],
+                row["state"],
+                row["distilled_bytes"].is_u64()
+            )
+            .replace('"', "")
+        })
         .collect();
+    let expected = [
+        "Bash failed false",
+        "Check expected false",
+        "Bash ok false",
+        "Bash failed true",
+        "Bash failed true",
+        "Bash ok false",
+        "Edit failed false",
+        "Bash ok false",
+    ];
+    assert_eq!(rows, expected);
+}
+
+#[test]
+#[ignore = "needs the real Claude Code"]
+fn refusals_in_a_sessions_last_turn_are_recorded() {
+    let user = user_with_reins();
+    let edit = json!({"file_path": user.project.join("noisy.sh"), "old_string": "absent", "new_string": "x"});
+    let mut command = claude(&user, "bash");
+    command.args([
+        "--subagent-bash",
+        "touch sub",
+        "--bash",
+        "touch main",
+        "--together",
+        "--tool",
+        "Edit",
+        &edit.to_string(),
+    ]);
+    drive(command.args(["--", "--allowedTools", "Agent"]));
+    let mut rows: Vec<_> = user
+        .calls()
+        .iter()
+        .map(|row| json!([row["tool"], row["state"]]).to_string())
+        .collect();
+    rows.sort();
     assert_eq!(
-        json!(rows),
-        json!([
-            ["Bash", "failed"],
-            ["Check", "expected"],
-            ["Bash", "ok"],
-            ["Edit", "failed"],
-            ["Bash", "failed"]
-        ])
+        rows.concat(),
+        r#"["Agent","ok"]["Bash","denied"]["Bash","denied"]["Edit","failed"]"#
     );
 }
 

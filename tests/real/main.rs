@@ -5,6 +5,7 @@ mod support;
 
 mod claude_distill;
 mod claude_faults;
+mod claude_main_job;
 mod claude_parity;
 mod claude_rig;
 mod dashboard;

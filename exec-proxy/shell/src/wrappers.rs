@@ -33,6 +33,7 @@ fn usage_of(program: &str) -> Option<Usage> {
         "conda" | "mamba" | "micromamba" | "pixi" => {
             Usage(&["run"], "-n -p -e --name --prefix --environment", 0)
         }
+        "reins" => Usage(&["exec"], "--tool", 0),
         "bundle" => Usage(&["exec"], "", 0),
         "npm" | "pnpm" | "yarn" => Usage(&["exec", "dlx"], "-p --package", 0),
         _ => return None,

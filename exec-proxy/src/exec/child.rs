@@ -63,11 +63,42 @@ impl Child {
         }
     }
 
+    /// A shell gives its prompt back only when we stop too. Without a terminal nobody would wake us.
+    fn follow_stop(&self) {
+        let streams = [
+            rustix::stdio::stdin(),
+            rustix::stdio::stdout(),
+            rustix::stdio::stderr(),
+        ];
+        if streams
+            .iter()
+            .any(|stream| rustix::termios::tcgetpgrp(stream).is_ok())
+        {
+            // SAFETY: these take no pointers, and `pid` is our child, not yet reaped.
+            unsafe {
+                libc::raise(libc::SIGTSTP);
+                libc::kill(self.pid, libc::SIGCONT);
+            }
+        }
+    }
+
     fn reap(&self) -> Option<Exit> {
         // SAFETY: `rusage` is plain data.
         let (mut status, mut usage) = (0, unsafe { std::mem::zeroed::<libc::rusage>() });
         // SAFETY: both pointers are valid for the call.
-        if unsafe { libc::wait4(self.pid, &mut status, libc::WNOHANG, &mut usage) } != self.pid {
+        if unsafe {
+            libc::wait4(
+                self.pid,
+                &mut status,
+                libc::WNOHANG | libc::WUNTRACED,
+                &mut usage,
+            )
+        } != self.pid
+        {
+            return None;
+        }
+        if libc::WIFSTOPPED(status) {
+            self.follow_stop();
             return None;
         }
         let signal = libc::WIFSIGNALED(status).then(|| libc::WTERMSIG(status));

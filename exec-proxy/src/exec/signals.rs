@@ -164,12 +164,8 @@ impl Witness {
             // SAFETY: nothing in this process uses these descriptors again.
             unsafe { libc::close(fd) };
         }
-        // Under our name, `pkill reins` would look like a signal to the group.
         #[cfg(target_os = "linux")]
-        // SAFETY: the name ends in NUL and outlives the call.
-        unsafe {
-            libc::prctl(libc::PR_SET_NAME, c"signal-witness".as_ptr())
-        };
+        Self::rename();
         let mut asked = [0];
         while line.read_exact(&mut asked).is_ok() {
             let (signal, mut pending) = (c_int::from(asked[0]), set_of(&[]));
@@ -183,6 +179,20 @@ impl Witness {
         }
         // SAFETY: `_exit` runs none of the parent's destructors.
         unsafe { libc::_exit(0) }
+    }
+
+    /// Under our name and arguments, `pkill reins` would look like a signal to the group.
+    #[cfg(target_os = "linux")]
+    fn rename() {
+        use reins_journal::Stat;
+        // SAFETY: the name ends in NUL and outlives the call.
+        unsafe { libc::prctl(libc::PR_SET_NAME, c"signal-witness".as_ptr()) };
+        if let Some([Some(start), Some(end)]) =
+            Stat::of("self").map(|stat| Stat::ARGUMENTS.map(|field| stat.field(field)))
+        {
+            // SAFETY: the kernel gives the range of our own arguments, which nothing reads again.
+            unsafe { ptr::write_bytes(start as *mut u8, 0, end.saturating_sub(start) as usize) };
+        }
     }
 
     fn had(&mut self, signal: u8) -> bool {

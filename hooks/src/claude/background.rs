@@ -7,12 +7,13 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use reins_config::files::open_private;
+use reins_config::files::{open_private, remove_older_than};
 use reins_config::stable_hash;
 use reins_journal::Call;
 
 /// `finish` removes a task's marker, unless the shell was killed.
-const STALE: Duration = Duration::from_secs(7 * 86_400);
+const STALE_TASK: Duration = Duration::from_secs(30 * 86_400);
+const STALE_REQUEST: Duration = Duration::from_secs(3600);
 
 pub struct Markers(PathBuf);
 
@@ -37,7 +38,8 @@ impl Markers {
         let _ = fs::remove_file(self.0.join(task_name(task)));
     }
 
-    /// `call` is the proxy's half, whose id is the task's.
+    /// `call` is the proxy's half, whose id is the task's. A request that was denied stays marked,
+    /// so the same command is left whole for a while.
     pub fn cover(&self, call: &Call) -> bool {
         let (task, request) = (task_name(&call.id), request_prefix(call));
         self.entries().any(|entry| {
@@ -49,15 +51,8 @@ impl Markers {
     }
 
     pub fn prune(&self) {
-        let age = |entry: &fs::DirEntry| entry.metadata().ok()?.modified().ok()?.elapsed().ok();
-        let is_marker =
-            |entry: &fs::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b"reins-");
-        for stale in self
-            .entries()
-            .filter(|entry| is_marker(entry) && age(entry) > Some(STALE))
-        {
-            let _ = fs::remove_file(stale.path());
-        }
+        remove_older_than(&self.0, "reins-task-", STALE_TASK);
+        remove_older_than(&self.0, "reins-asked-", STALE_REQUEST);
     }
 
     fn mark(&self, name: &str) {

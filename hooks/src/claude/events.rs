@@ -13,6 +13,7 @@ use super::AGENT;
 use super::background::Markers;
 use super::session::{client_process, prepare_session};
 use super::tools::{call_of, failure, settled, stopped_task, success, task_news};
+use super::transcript;
 use crate::OpenSite;
 use crate::payload::Object;
 
@@ -35,17 +36,41 @@ pub fn handle(payload: &str, binary: &Path, paths: &Paths, open_site: OpenSite) 
     {
         tracing::debug!(%error, "cannot prepare the session");
     }
-    let events = events_of(&name, &payload);
-
-    let folders = if launch_dir == folder {
-        &[&*folder][..]
-    } else {
-        &[&*folder, &launch_dir]
-    };
-    let Some(site) = open_site(paths, folders).filter(|_| !events.is_empty()) else {
+    // An after-hook comes before its own result is in the transcript, and the model waits for it.
+    let refusals = (!name.starts_with("Post"))
+        .then(|| transcript::refusals(paths, &payload))
+        .flatten();
+    let time_ms = now_ms();
+    let own = events_of(&name, &payload)
+        .into_iter()
+        .map(|event| (time_ms, event));
+    let mut events: Vec<_> = refusals.into_iter().flatten().chain(own).collect();
+    if events.is_empty() {
         return Ok(());
+    }
+
+    let site = match open_site(paths, &[&folder, &launch_dir]) {
+        Some(site) => site,
+        // A command that ends in a folder where reins is off takes its row with it.
+        None => {
+            let Some(site) = open_site(paths, &[&launch_dir]) else {
+                return Ok(());
+            };
+            events = events
+                .into_iter()
+                .filter_map(|(time_ms, event)| match event {
+                    Event::Ended(call, _) => Some((time_ms, Event::Withdrawn { id: call.id })),
+                    Event::Session(_) => Some((time_ms, event)),
+                    _ => None,
+                })
+                .collect();
+            site
+        }
     };
-    for event in &events {
+    events.retain(|(_, event)| {
+        file_of(event).is_none_or(|file| open_site(paths, &[&folder, file]).is_some())
+    });
+    for (_, event) in &events {
         if let Event::Ended(
             Call {
                 recalls: Some(id), ..
@@ -64,17 +89,24 @@ pub fn handle(payload: &str, binary: &Path, paths: &Paths, open_site: OpenSite) 
         tmux_pane: env::var("TMUX_PANE").ok(),
         ..site.origin(AGENT, session)
     };
-    let time_ms = now_ms();
-    Ok(site.record(
-        events
-            .into_iter()
-            .map(|event| Record {
-                time_ms,
-                origin: origin.clone(),
-                event,
-            })
-            .collect(),
-    )?)
+    let records = events.into_iter().map(|(time_ms, event)| Record {
+        time_ms,
+        origin: origin.clone(),
+        event,
+    });
+    Ok(site.record(records.collect())?)
+}
+
+/// The file that a tool other than the shell works on.
+fn file_of(event: &Event) -> Option<&Path> {
+    let (Event::Started(call) | Event::Ended(call, _) | Event::Settled(call, _)) = event else {
+        return None;
+    };
+    call.command
+        .as_deref()
+        .filter(|_| !call.is_shell)
+        .map(Path::new)
+        .filter(|file| file.is_absolute())
 }
 
 fn events_of(name: &str, payload: &Object) -> Vec<Event> {
@@ -103,6 +135,7 @@ fn events_of(name: &str, payload: &Object) -> Vec<Event> {
         "PermissionRequest" => {
             return vec![Event::AwaitingApproval {
                 digest: call_of(payload).digest,
+                transcript: transcript::path(payload),
             }];
         }
         "PostToolUse" | "PostToolUseFailure" => {
@@ -126,10 +159,9 @@ fn events_of(name: &str, payload: &Object) -> Vec<Event> {
         }
         "PostToolBatch" => {
             let settle = |tool: &Object| {
-                if asks_for_background(tool) {
-                    markers().clear_request(&call_of(tool));
-                }
-                settled(tool)
+                let [id, answer] =
+                    ["tool_use_id", "tool_response"].map(|key| tool.text(key).unwrap_or_default());
+                settled(&id, &answer, || Some(call_of(tool)))
             };
             return payload.objects("tool_calls").iter().map(settle).collect();
         }

@@ -69,9 +69,7 @@ pub fn finish(arguments: &[OsString], open_site: OpenSite) -> Option<()> {
     site.spool = Some(Journal::new(spool.clone()));
 
     let shell_call = ShellCall::new(&script.command);
-    if shell_call.proxied_words().is_some() {
-        return None;
-    }
+
     let call = shell_call.call(task.to_owned(), "Bash");
     let (end_ms, raw_bytes) = (now_ms(), output.size());
     let verdict = match was_killed(status, &script) {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use reins_config::Paths;
 use reins_config::files::read_optional;
-use serde::Serialize;
+
 use serde_json::Value;
 
 use super::install::is_our_handler;
@@ -23,11 +23,38 @@ const REWRITERS: [&str; 8] = [
 ];
 const MAX_SCRIPT_BYTES: u64 = 256 * 1024;
 
-#[derive(Debug, Serialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
+#[derive(Debug)]
 pub enum Obstacle {
-    HooksDisabled { file: PathBuf },
-    RewritingHook { file: PathBuf, command: String },
+    /// Claude Code ignores a settings file that has any.
+    Comments {
+        file: PathBuf,
+    },
+    HooksDisabled {
+        file: PathBuf,
+    },
+    RewritingHook {
+        file: PathBuf,
+        command: String,
+    },
+}
+
+impl Obstacle {
+    pub fn explain(&self, paths: &Paths) -> String {
+        match self {
+            Self::Comments { file } => format!(
+                "{} has comments, so Claude Code ignores all of it, hooks included. Remove them.",
+                paths.abbreviate(file)
+            ),
+            Self::HooksDisabled { file } => format!(
+                "{} sets disableAllHooks, so reins sees nothing.",
+                paths.abbreviate(file)
+            ),
+            Self::RewritingHook { file, command } => format!(
+                "`{command}` in {} rewrites commands, and Claude Code then applies your permission rules to the rewritten text.",
+                paths.abbreviate(file)
+            ),
+        }
+    }
 }
 
 /// Looks at the user's settings in `claude_dir`, and at those of the project in `project_dir`.
@@ -42,6 +69,11 @@ pub fn obstacles(paths: &Paths, claude_dir: &Path, project_dir: &Path) -> Vec<Ob
         let Ok(settings) = read_value(&file) else {
             continue;
         };
+        let text = std::fs::read_to_string(&file).unwrap_or_default();
+        let text = text.trim_start_matches('\u{feff}').trim();
+        if !text.is_empty() && serde_json::from_str::<serde::de::IgnoredAny>(text).is_err() {
+            found.push(Obstacle::Comments { file: file.clone() });
+        }
         if settings["disableAllHooks"] == true {
             found.push(Obstacle::HooksDisabled { file: file.clone() });
         }

@@ -15,14 +15,13 @@ use crate::shell_word;
 
 /// Marks a handler as ours, wherever the binary is and whatever it is called.
 const HOOK_ARGUMENTS: [&str; 3] = ["hook", "--agent", "claude"];
-const EVENTS: [&str; 11] = [
+const EVENTS: [&str; 10] = [
     "SessionStart",
     "UserPromptSubmit",
     "PreToolUse",
     "PermissionRequest",
     "PostToolUse",
     "PostToolUseFailure",
-    "PostToolBatch",
     "SubagentStop",
     "Stop",
     "StopFailure",
@@ -74,13 +73,8 @@ impl Installation {
         set_reverted(paths, &dir, true)
     }
 
-    fn handler(&self, event: &str) -> Value {
-        let mut handler = json!({"type": "command", "command": self.binary.to_string_lossy(), "args": HOOK_ARGUMENTS, "timeout": HOOK_TIMEOUT});
-        // It only reports calls that never ran, and a model's turn follows it: nobody need wait.
-        if event == "PostToolBatch" {
-            handler["async"] = true.into();
-        }
-        handler
+    fn handler(&self) -> Value {
+        json!({"type": "command", "command": self.binary.to_string_lossy(), "args": HOOK_ARGUMENTS, "timeout": HOOK_TIMEOUT})
     }
 
     /// Ours alone, or ours around the user's own, which still runs if the binary is gone.
@@ -119,14 +113,12 @@ impl Entries for Installation {
         for event in EVENTS {
             let ours = our_handlers(&document.value(), event);
             match ours.first() {
-                None => {
-                    document.push(&["hooks", event], &json!({"hooks": [self.handler(event)]}))?
-                }
+                None => document.push(&["hooks", event], &json!({"hooks": [self.handler()]}))?,
                 // The user may have tuned the handler. Only where it points is ours to keep right.
                 Some((group, handler)) => {
                     document.set(
                         &["hooks", event, group, "hooks", handler, "command"],
-                        &self.handler(event)["command"],
+                        &self.handler()["command"],
                     )?;
                 }
             }

@@ -57,5 +57,6 @@ pub(super) fn prepare_session(
     let spool = client_spool();
     create_private_dir(&spool)?;
     Markers::new(&spool).prune();
+    super::transcript::prune_cursors(paths);
     Ok(Journal::new(paths.journal_dir()).register_spool(&Journal::new(spool))?)
 }

@@ -35,7 +35,10 @@ pub(super) fn call_of(tool: &Object) -> Call {
         .text("tool_use_id")
         .unwrap_or_else(reins_journal::unique_id);
     let name = tool.text("tool_name").unwrap_or_else(|| "unknown".into());
-    let input = tool.object("tool_input");
+    describe(id, name, &tool.object("tool_input"))
+}
+
+pub(super) fn describe(id: String, name: String, input: &Object) -> Call {
     if let Some(command) = input.text("command").filter(|_| name == "Bash") {
         return ShellCall::new(&command).call(id, &name);
     }
@@ -146,31 +149,28 @@ pub(super) fn failure(call: &Call, payload: &Object) -> Ending {
     }
 }
 
-/// A call that the client refuses before its permission check, such as an edit whose text is not
-/// in the file, has no other event than the batch.
-pub(super) fn settled(tool: &Object) -> Event {
-    let answer = tool.text("tool_response").unwrap_or_default();
+/// What the client's answer says of a call that may have had no after-hook. One refused before the
+/// permission check had no hook at all, so it needs `describe`.
+pub(super) fn settled(id: &str, answer: &str, describe: impl FnOnce() -> Option<Call>) -> Event {
     let first_line = answer.lines().next().unwrap_or_default();
     let state = match first_line.strip_prefix("<tool_use_error>") {
         Some(error) if error.contains("denied") => Some(State::Denied),
         Some(error) if error.starts_with("Cancelled") => Some(State::Interrupted),
         Some(_) => Some(State::Failed),
-        None => first_line
-            .starts_with("[Request interrupted")
+        None => ["[Request interrupted", "The user doesn't want"]
+            .iter()
+            .any(|start| answer.starts_with(start))
             .then_some(State::Interrupted),
     };
-    let bare = || Call {
-        id: tool.text("tool_use_id").unwrap_or_default(),
+    let call = state.and_then(|_| describe()).unwrap_or_else(|| Call {
+        id: id.to_owned(),
+        tool: "unknown".into(),
         ..Call::default()
-    };
+    });
     Event::Settled(
-        if state.is_some() {
-            Call {
-                may_edit: false,
-                ..call_of(tool)
-            }
-        } else {
-            bare()
+        Call {
+            may_edit: false,
+            ..call
         },
         state,
     )

@@ -70,6 +70,8 @@ impl Stat {
     /// User and system time of the process, then of the children that it has waited for.
     pub const CPU_TIMES: [usize; 4] = [14, 15, 16, 17];
     pub const START: usize = 22;
+    /// The addresses at which the command line starts and ends.
+    pub const ARGUMENTS: [usize; 2] = [48, 49];
     /// The kernel reports times in hundredths of a second, whatever its own tick is.
     pub const TICK_MS: u64 = 10;
 

@@ -8,8 +8,6 @@ use serde::{Deserialize, Serialize};
 use crate::process::Process;
 use crate::redact::redact_bounded;
 
-/// The label of a hooked call that is itself `reins exec`, until that reports what it runs.
-pub const EXEC_LABEL: &str = "reins exec";
 pub const MAX_COMMAND_BYTES: usize = 4096;
 const MAX_EXCERPT_BYTES: usize = 10_000;
 const MAX_NAME_BYTES: usize = 1024;
@@ -45,12 +43,18 @@ pub enum Event {
     /// The client asks its user about a call. It gives no id then, so `digest` finds the call.
     AwaitingApproval {
         digest: i64,
+        /// The log in which a refusal will show, since no hook reports one.
+        transcript: Option<PathBuf>,
     },
     /// A hook saw a call end.
     Ended(Call, Ending),
     /// The client is done with a call, so one that has not ended never ran. The state is given
     /// where the client's answer shows it: such a call may have had no other event.
     Settled(Call, Option<State>),
+    /// The call turned out to belong where nothing is recorded.
+    Withdrawn {
+        id: String,
+    },
     /// The client says that a background task is over.
     TaskEnded {
         task: String,
@@ -78,6 +82,8 @@ pub struct Call {
     pub digest: i64,
     pub is_shell: bool,
     pub may_edit: bool,
+    /// The text runs `reins exec`, whose record is then part of this call.
+    pub runs_exec: bool,
     /// The saved output that this call reads back.
     pub recalls: Option<String>,
 }
@@ -200,7 +206,7 @@ impl Record {
                 return scrub(rating.note.as_mut(), MAX_COMMAND_BYTES);
             }
             Event::TaskEnded { ending, .. } => return ending.excerpt = None,
-            Event::AwaitingApproval { .. } | Event::Session(_) => return,
+            Event::AwaitingApproval { .. } | Event::Withdrawn { .. } | Event::Session(_) => return,
         };
         scrub(Some(&mut call.tool), MAX_NAME_BYTES);
         scrub(call.label.as_mut(), MAX_NAME_BYTES);

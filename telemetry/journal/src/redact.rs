@@ -5,6 +5,7 @@
 
 mod arguments;
 mod named;
+mod names;
 mod shapes;
 
 use std::borrow::Cow;
@@ -130,6 +131,20 @@ fn closing_quote(bytes: &[u8], open: usize) -> Option<usize> {
         };
     }
     Some(at)
+}
+
+/// Whether a value looks like a password or a key rather than a word, a number or a path.
+fn looks_made_up(value: &str) -> bool {
+    let has = |class: fn(&u8) -> bool| value.as_bytes().iter().any(class);
+    let is_path = value.starts_with(['/', '.', '~'])
+        || value.ends_with('/')
+        || value
+            .rsplit_once('.')
+            .is_some_and(|(_, ending)| ending.len() <= 4);
+    let is_mixed = has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic);
+    !is_path
+        && ((is_mixed && value.len() >= 6)
+            || (value.len() >= 16 && !value.contains(['/', '_', '(', ' '])))
 }
 
 /// `$TOKEN` and `${TOKEN}` name a secret without holding it.

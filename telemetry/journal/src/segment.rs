@@ -123,7 +123,10 @@ mod tests {
         Record {
             time_ms: 1,
             origin: Origin::default(),
-            event: Event::AwaitingApproval { digest },
+            event: Event::AwaitingApproval {
+                digest,
+                transcript: None,
+            },
         }
     }
 
@@ -132,7 +135,7 @@ mod tests {
         for segment in journal.seal().unwrap() {
             digests.extend(segment.entries().map(|entry| match entry.unwrap() {
                 Entry::Record(record) => match record.event {
-                    Event::AwaitingApproval { digest } => Some(digest),
+                    Event::AwaitingApproval { digest, .. } => Some(digest),
                     other => panic!("{other:?} was never written"),
                 },
                 Entry::Unreadable => None,

@@ -23,10 +23,15 @@ pub(super) fn record(connection: &Connection, record: &Record) -> Result<()> {
         Event::Started(call) => started(connection, record, call)?,
         Event::Ended(call, ending) => ended(connection, record, call, ending)?,
         Event::Settled(call, state) => settled(connection, record, call, *state)?,
-        Event::AwaitingApproval { digest } => {
+        Event::AwaitingApproval { digest, transcript } => {
             let running = "state IN ('running', 'waiting', 'background') AND state = 'running' AND digest = ?3";
             if let Some(row) = rows::find(connection, origin, running, digest)? {
-                set_state(connection, row.seq, *time_ms, State::Waiting)?;
+                let transcript = transcript.as_ref().map(|path| path.to_string_lossy());
+                run(
+                    connection,
+                    "UPDATE calls SET state = 'waiting', changed_ms = ?, transcript = ? WHERE seq = ?",
+                    (time_ms, transcript, row.seq),
+                )?;
             }
         }
         Event::TaskEnded { task, ending } => {
@@ -37,15 +42,24 @@ pub(super) fn record(connection: &Connection, record: &Record) -> Result<()> {
                 }
             }
         }
+        Event::Withdrawn { id } => {
+            run(
+                connection,
+                "DELETE FROM calls WHERE id = ? AND agent = ? AND session = ?",
+                (id, &origin.agent, rows::session_of(origin)),
+            )?;
+        }
         Event::Session(_) => {}
     }
     sessions::note(connection, record)
 }
 
 fn started(connection: &Connection, record: &Record, call: &Call) -> Result<()> {
-    // Some gateways number calls afresh in each turn, so an id can return with another command.
+    // Some gateways number calls afresh in each turn. An id of Anthropic's never comes twice.
     let earlier = rows::find(connection, &record.origin, "id = ?3", &call.id)?;
-    if let Some(earlier) = earlier.filter(|row| row.digest != call.digest && !row.state.is_open()) {
+    if let Some(earlier) = earlier.filter(|row| {
+        !row.state.is_open() && (row.digest != call.digest || !call.id.starts_with("toolu_"))
+    }) {
         run(
             connection,
             "UPDATE calls SET id = id || '#' || seq WHERE seq = ?",
@@ -66,12 +80,7 @@ fn ended(connection: &Connection, record: &Record, call: &Call, ending: &Ending)
     let Some(row) = rows::find(connection, &record.origin, "id = ?3", &call.id)? else {
         return Ok(());
     };
-    // `reins exec` has reported first, and knows more: that a failure was expected, say.
-    let proxy_knows = row.proxy_exit_code.is_some()
-        && (row.proxy_exit_code == ending.exit_code || ending.state == State::Background);
-    if !proxy_knows {
-        rows::set_outcome(connection, row.seq, record.time_ms, ending)?;
-    }
+    rows::set_outcome(connection, row.seq, record.time_ms, ending)?;
     rows::set_measures(connection, row.seq, record.time_ms, ending, false)?;
     if call.is_shell {
         join::claim_half(connection, row.seq, record, call, ending)?;
@@ -92,7 +101,13 @@ fn settled(
     if let Some(row) =
         row.filter(|row| matches!(row.state, State::Running | State::Waiting) || row.is_presumed)
     {
-        let state = state.unwrap_or(State::Denied);
+        let state = match state {
+            // The client words a refusal at the prompt like an interruption.
+            None | Some(State::Interrupted) if row.state == State::Waiting => {
+                join::refused_or_interrupted(connection, row.seq)?
+            }
+            state => state.unwrap_or(State::Denied),
+        };
         let ending = Ending {
             state,
             score: (state == State::Failed).then_some(2),
@@ -101,18 +116,6 @@ fn settled(
         rows::set_outcome(connection, row.seq, record.time_ms, &ending)?;
     }
     Ok(())
-}
-
-fn set_state(connection: &Connection, seq: i64, time_ms: i64, state: State) -> Result<()> {
-    rows::set_outcome(
-        connection,
-        seq,
-        time_ms,
-        &Ending {
-            state,
-            ..Ending::default()
-        },
-    )
 }
 
 fn rated(connection: &Connection, record: &Record, rating: &Rating) -> Result<()> {

@@ -5,7 +5,7 @@
 //! Halves that agree in all three are interchangeable.
 
 use anyhow::Result;
-use reins_journal::{Call, EXEC_LABEL, Ending, Event, Record, State};
+use reins_journal::{Call, Ending, Event, Record, State};
 use rusqlite::Connection;
 
 use super::rows::{self, session_of};
@@ -17,13 +17,12 @@ const UNJOINED_OPEN: &str = "state IN ('running', 'waiting', 'background') AND k
 
 /// `reins exec` typed by a hooked agent is that agent's call. Any other is a call of its own.
 pub(super) fn proxy_started(connection: &Connection, record: &Record, call: &Call) -> Result<()> {
-    // The digests differ where the shell expanded an argument.
     let adopted = run(
         connection,
-        "UPDATE calls SET task = ?1, tool = ?2, label = ?3, state = iif(state = 'waiting', 'running', state) WHERE seq = (
-             SELECT seq FROM calls WHERE state IN ('running', 'waiting', 'background')
-                 AND session = ?4 AND kind = 'hook' AND label = ?5 ORDER BY digest != ?6, seq LIMIT 1)",
-        (&call.id, &call.tool, &call.label, session_of(&record.origin), EXEC_LABEL, call.digest),
+        "UPDATE calls SET exec_id = ?1 WHERE seq = (
+             SELECT seq FROM calls WHERE state IN ('running', 'waiting', 'background') AND session = ?2 AND exec_id = ''
+             ORDER BY label IS NOT ?3, seq LIMIT 1)",
+        (&call.id, session_of(&record.origin), &call.label),
     )?;
     if adopted == 0 {
         rows::insert(connection, "exec", record.time_ms, &record.origin, call)?;
@@ -38,6 +37,10 @@ pub(super) fn proxy_ended(
     ending: &Ending,
 ) -> Result<()> {
     let origin = &record.origin;
+    if let Some(row) = rows::find(connection, origin, "exec_id = ?3", &call.id)? {
+        // The call may do more than this command, so its outcome is left to its own halves.
+        return rows::set_measures(connection, row.seq, record.time_ms, ending, false);
+    }
     let own_row = rows::find(connection, origin, "id = ?3", &call.id)?.filter(|row| row.is_exec);
     let row = match own_row {
         Some(row) => Some(row),
@@ -137,6 +140,23 @@ pub(super) fn claim_half(
     attach(connection, seq, half)
 }
 
+/// How a call ended that waited for approval and got no after-hook: a killed shell shows that it ran.
+pub(crate) fn refused_or_interrupted(connection: &Connection, seq: i64) -> Result<State> {
+    let waiting = halves(
+        connection,
+        "(session, digest) = (SELECT session, digest FROM calls WHERE seq = ?)",
+        [seq],
+    )?;
+    let ran = waiting
+        .iter()
+        .any(|half| half.ending.state == State::Interrupted);
+    Ok(if ran {
+        State::Interrupted
+    } else {
+        State::Denied
+    })
+}
+
 /// Places the halves that no after-hook will claim: that of an interrupted call joins its row, and
 /// a command that the user typed into the client gets a row of its own.
 pub(super) fn settle_halves(connection: &Connection, sealed_ms: i64) -> Result<()> {
@@ -161,6 +181,11 @@ pub(super) fn settle_halves(connection: &Connection, sealed_ms: i64) -> Result<(
             |row| row.get(0),
         )?;
         if let Some(&seq) = closed.first() {
+            run(
+                connection,
+                "UPDATE calls SET duration_ms = coalesce(duration_ms, ?) WHERE seq = ?",
+                (record.time_ms - start_ms, seq),
+            )?;
             attach(connection, seq, &half)?;
         } else if let Some(seq) = rows::insert(connection, "shell", start_ms, &record.origin, call)?
         {

@@ -13,8 +13,7 @@ pub struct Known {
     pub state: State,
     pub digest: i64,
     pub is_exec: bool,
-    /// The status that the proxy reported, if it has.
-    pub proxy_exit_code: Option<i32>,
+
     /// The row was closed for want of news, and any real outcome replaces that.
     pub is_presumed: bool,
 }
@@ -27,7 +26,7 @@ pub fn find(
     key: impl rusqlite::ToSql,
 ) -> Result<Option<Known>> {
     let sql = format!(
-        "SELECT seq, state, digest, kind = 'exec', state = 'interrupted' AND duration_ms IS NULL, iif(proxied, exit_code, NULL)
+        "SELECT seq, state, digest, kind = 'exec', state = 'interrupted' AND exit_code IS NULL
          FROM calls WHERE agent = ?1 AND session = ?2 AND {condition}"
     );
     let rows = select(
@@ -41,7 +40,6 @@ pub fn find(
                 digest: row.get(2)?,
                 is_exec: row.get(3)?,
                 is_presumed: row.get(4)?,
-                proxy_exit_code: row.get(5)?,
             })
         },
     )?;
@@ -63,12 +61,12 @@ pub fn insert(
     let added = run(
         connection,
         "INSERT OR IGNORE INTO calls (id, time_ms, changed_ms, kind, agent, session, subagent, project, branch, tool,
-             command, label, digest, is_shell, may_edit, recalls, owner_pid, owner_scope, state)
-         VALUES (?1, ?2, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, 'running')",
+             command, label, digest, is_shell, may_edit, recalls, owner_pid, owner_scope, exec_id, state)
+         VALUES (?1, ?2, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, 'running')",
         params![
             call.id, time_ms, kind, origin.agent, session_of(origin), origin.subagent, origin.project, origin.branch,
             call.tool, call.command, call.label, call.digest, call.is_shell, call.may_edit, call.recalls,
-            origin.owner.map(|owner| owner.pid), origin.owner.map(|owner| owner.scope),
+            origin.owner.map(|owner| owner.pid), origin.owner.map(|owner| owner.scope), call.runs_exec.then_some(""),
         ],
     )?;
     Ok((added > 0).then(|| connection.last_insert_rowid()))
@@ -100,7 +98,8 @@ pub fn set_outcome(connection: &Connection, seq: i64, time_ms: i64, ending: &End
     .map(drop)
 }
 
-/// Sizes, resources and output. The proxy's figures win: a hook sees only what the proxy left.
+/// Sizes, resources and output. The first to distil has the true figures, and the proxy's beat a
+/// hook's: each sees only what the one before it left.
 pub fn set_measures(
     connection: &Connection,
     seq: i64,
@@ -113,15 +112,22 @@ pub fn set_measures(
     let saved_id = copies.first().map(|(id, _)| id);
     let changed = run(
         connection,
-        "UPDATE calls SET cpu_ms = ?1, peak_memory_bytes = ?2, raw_bytes = coalesce(?3, raw_bytes),
-             baseline_bytes = coalesce(?4, baseline_bytes), distilled_bytes = ?5, saved_id = ?6, proxied = ?7
-         WHERE seq = ?8 AND (?7 OR NOT proxied)",
+        "UPDATE calls SET cpu_ms = coalesce(?1, cpu_ms), peak_memory_bytes = coalesce(?2, peak_memory_bytes),
+             raw_bytes = coalesce(?3, raw_bytes), baseline_bytes = coalesce(?4, baseline_bytes), distilled_bytes = ?5, saved_id = ?6
+         WHERE seq = ?8 AND (?7 OR NOT proxied) AND distilled_bytes IS NULL",
         params![
             storable(ending.cpu_ms), storable(ending.peak_memory_bytes), storable(ending.raw_bytes),
             storable(ending.baseline_bytes.or(ending.raw_bytes)), storable(distilled.map(|distilled| distilled.bytes)),
             saved_id, from_proxy, seq,
         ],
     )?;
+    if from_proxy {
+        run(
+            connection,
+            "UPDATE calls SET proxied = 1 WHERE seq = ?",
+            [seq],
+        )?;
+    }
     if let Some(excerpt) = ending.excerpt.as_ref().filter(|_| changed > 0) {
         run(
             connection,

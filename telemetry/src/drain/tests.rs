@@ -240,7 +240,10 @@ fn a_session_shows_what_it_is_doing() {
             }),
         ),
         (
-            Event::AwaitingApproval { digest: 42 },
+            Event::AwaitingApproval {
+                digest: 42,
+                transcript: None,
+            },
             Some(Activity::AwaitingApproval { tool, command }),
         ),
         (Event::Session(SessionEvent::Stopped), Some(Activity::Idle)),

@@ -62,7 +62,12 @@ const OPTIONS: &[(&[&str], &[&str], Form)] = &[
         &["-k", "-passin", "-passout", "-storepass", "-keypass"],
         Form::Any,
     ),
-    (&["secret"], &["-b", "--body", "--from-literal"], Form::Any),
+    (
+        &["secret", "put-parameter", "secretsmanager"],
+        &["-b", "--body", "--from-literal", "--value"],
+        Form::Any,
+    ),
+    (&["ssh-keygen"], &["-N", "-P"], Form::Any),
     (&["curl"], &["-b"], Form::Any),
     (
         &["curl", "http", "https", "xh"],
@@ -82,7 +87,11 @@ pub(super) fn find(text: &str, found: &mut Found) {
         let gap = &text[previous[1].end..word_at.start];
         let after_backslash = &text[previous[1].clone()] == "\\";
         // `&` and `;` also occur inside quoted URLs and headers, so only these end a command.
-        if gap.contains("&&") || gap.contains(" |") || (gap.contains('\n') && !after_backslash) {
+        if gap.contains("&&")
+            || (gap.starts_with("; ") && !text[previous[1].clone()].contains('='))
+            || gap.contains(" |")
+            || (gap.contains('\n') && !after_backslash)
+        {
             named.fill(false);
         }
         let word = text[word_at.clone()].trim_start_matches(['"', '\'']);
@@ -97,7 +106,10 @@ pub(super) fn find(text: &str, found: &mut Found) {
             secret = options.into_iter().find_map(|(option, form)| {
                 value_of(text, word_at.end - word.len(), word, option, form)
             });
-        } else if previous.clone().map(|at| &text[at]) == ["cargo", "login"] {
+        } else if matches!(
+            previous.clone().map(|at| &text[at]),
+            ["cargo" | "vault", "login"]
+        ) {
             secret = Some(word_at.clone());
         } else {
             let program = word.rsplit(['/', '"', '\'']).next().unwrap_or(word);
@@ -163,6 +175,7 @@ fn find_piped_passwords(text: &str, found: &mut Found) {
             "chpasswd",
             "secret set",
             "secret put",
+            "env add",
         ];
         if reads_password.iter().any(|sign| line.contains(sign)) {
             let printed = ["echo ", "printf "].iter().filter_map(|printer| {

@@ -2,41 +2,14 @@
 
 use std::ops::Range;
 
-use super::{Found, closing_quote, is_variable, run_end, runs, skip_blanks, value_at};
+use super::names::{Telling, telling};
+use super::{
+    Found, closing_quote, is_variable, looks_made_up, run_end, runs, skip_blanks, value_at,
+};
 
-/// A name with one of these anywhere in it is a secret's.
-const SECRET_STEMS: [&str; 9] = [
-    "password",
-    "passwd",
-    "passphrase",
-    "secret",
-    "credential",
-    "apikey",
-    "authorization",
-    "privatekey",
-    "accesskey",
-];
-/// These count only as a whole part of a name: `AUTH` does, `author` does not.
-const SECRET_PARTS: [&str; 13] = [
-    "key",
-    "keys",
-    "pass",
-    "pwd",
-    "pw",
-    "auth",
-    "cookie",
-    "pat",
-    "dsn",
-    "jwt",
-    "sig",
-    "signature",
-    "creds",
-];
-/// A name that ends so says where a secret is, or something about it.
-const HARMLESS_ENDINGS: [&str; 9] = [
-    "file", "path", "dir", "stdin", "name", "type", "sock", "length", "helper",
-];
 const SCHEMES: [&str; 5] = ["bearer", "basic", "token", "digest", "negotiate"];
+/// How far a type or a clause may stand between a name and its value.
+const MAX_BETWEEN: usize = 60;
 
 pub(super) fn find(text: &str, found: &mut Found) {
     let bytes = text.as_bytes();
@@ -63,52 +36,104 @@ fn secret_after(text: &str, name_at: Range<usize>) -> Option<Range<usize>> {
         matches!(byte, b'"' | b'\'' | b'\\' | b']')
     });
     let sign = skip_blanks(bytes, after_quotes);
-    match &bytes[sign..] {
-        [b'=', b'=', ..] | [b':', b':' | b'/', ..] | [] => None,
-        [b'=', ..] if names_a_secret(name) => {
-            let start = if sign > after_quotes {
-                skip_blanks(bytes, sign + 1)
-            } else {
-                sign + 1
-            };
-            let value = value_at(bytes, start);
+    if name.eq_ignore_ascii_case("identified") {
+        let clause = &bytes[sign..bytes.len().min(sign + MAX_BETWEEN)];
+        return Some(value_at(
+            bytes,
+            sign + clause
+                .windows(3)
+                .position(|word| word.eq_ignore_ascii_case(b"by "))?
+                + 3,
+        ));
+    }
+    let is_bearer = name.to_ascii_lowercase().ends_with("bearer");
+    let telling = if is_bearer {
+        Telling::Surely
+    } else {
+        telling(name)?
+    };
+    let after = |length| skip_blanks(bytes, sign + length);
+    let (value, is_sure) = match &bytes[sign..] {
+        [b'=', b'=', ..] | [b':', b':' | b'/', ..] | [b'-' | b'<', ..] | [] => return None,
+        [b':', b'=', ..] | [b'=', b'>', ..] => (value_from(bytes, after(2))?, true),
+        [b'=', ..] => {
+            let value = value_from(
+                bytes,
+                if sign > after_quotes {
+                    after(1)
+                } else {
+                    sign + 1
+                },
+            )?;
             let end =
                 quoted_assignment_end(text, &name_at).map_or(value.end, |end| end.max(value.end));
-            Some(past_scheme(text, value.start..end))
+            (value.start..end, true)
         }
-        // `src/auth.rs:12` and `PASS: test_x` name no value.
-        [b':', ..] if names_a_secret(name) && name != "PASS" && !is_path(text, &name_at, sign) => {
-            let start = skip_blanks(bytes, sign + 1);
-            let lower = name.to_ascii_lowercase();
-            let is_header = after_quotes == name_at.end
-                && (lower.ends_with("authorization") || lower.ends_with("cookie"));
-            let rest_of_header = || {
-                start
-                    ..run_end(bytes, start, |byte| !matches!(byte, b'\n' | b'"' | b'\''))
-                        .max(value_at(bytes, start).end)
-            };
-            Some(past_scheme(
-                text,
-                if is_header {
-                    rest_of_header()
-                } else {
-                    value_at(bytes, start)
-                },
-            ))
+        [b':', ..] if name == "PASS" || is_path(text, &name_at, sign) => return None,
+        [b':', ..] if after_quotes == name_at.end && is_header(name) => {
+            let line_end = run_end(bytes, after(1), |byte| {
+                !matches!(byte, b'\n' | b'"' | b'\'')
+            });
+            (
+                after(1)..line_end.max(value_from(bytes, after(1))?.end),
+                true,
+            )
         }
-        _ if sign == after_quotes => None,
-        [b'-' | b'<', ..] => None,
-        _ if name.eq_ignore_ascii_case("bearer") => {
-            Some(value_at(bytes, sign)).filter(|value| value.len() >= 6)
+        [b':', ..] => (value_from(bytes, past_type(bytes, after(1)))?, true),
+        [b'>', ..] if text[..name_at.start].ends_with('<') => (
+            sign + 1..run_end(bytes, sign + 1, |byte| byte != b'<'),
+            true,
+        ),
+        // An argument of a call: `setenv("API_KEY", "…")`.
+        [b',', ..] if after_quotes > name_at.end => (value_from(bytes, after(1))?, false),
+        _ if sign == after_quotes => return None,
+        [first, ..] => {
+            let is_option = name.starts_with('-') && !name.starts_with("--no-");
+            let is_sql = *first == b'\'' && name.eq_ignore_ascii_case("password");
+            let value = value_from(bytes, sign)?;
+            let is_token = is_bearer && value.len() >= 6;
+            if telling == Telling::Perhaps && !is_option {
+                return None;
+            }
+            (value, is_option || is_sql || is_token)
         }
-        _ if takes_a_secret_argument(name) => Some(value_at(bytes, sign)),
-        // SQL: `PASSWORD '…'`, `IDENTIFIED BY '…'`.
-        [b'\'', ..] if name.eq_ignore_ascii_case("password") => Some(value_at(bytes, sign)),
-        [b'b' | b'B', b'y' | b'Y', b' ', ..] if name.eq_ignore_ascii_case("identified") => {
-            Some(value_at(bytes, sign + 3))
+    };
+    let value = past_scheme(text, value);
+    ((is_sure && telling == Telling::Surely) || looks_made_up(&text[value.clone()]))
+        .then_some(value)
+}
+
+/// `None` where a quote ends the string that the name is in, as in `grep "password=" src`.
+fn value_from(bytes: &[u8], start: usize) -> Option<Range<usize>> {
+    match &bytes[start..] {
+        [b'"' | b'\''] | [b'"' | b'\'', b' ' | b'\n', ..] => None,
+        // A pair or a list: `auth=("me", "…")`.
+        [b'(' | b'[', b'"' | b'\'', ..] => {
+            Some(start + 1..run_end(bytes, start, |byte| !matches!(byte, b')' | b']' | b'\n')))
         }
-        _ => None,
+        [b'$', b'(', b'e', b'c', b'h', b'o', ..] => {
+            Some(start..run_end(bytes, start, |byte| byte != b'\n' && byte != b')'))
+        }
+        _ => Some(value_at(bytes, start)),
     }
+}
+
+/// In `password: str = "…"` the value is after the type.
+fn past_type(bytes: &[u8], start: usize) -> usize {
+    let near = &bytes[..bytes.len().min(start + MAX_BETWEEN)];
+    let end = run_end(near, start, |byte| {
+        byte.is_ascii_alphabetic() || b"&'[]<>|? ".contains(&byte)
+    });
+    if end > start && bytes[end - 1..].starts_with(b" = ") {
+        skip_blanks(bytes, end + 1)
+    } else {
+        start
+    }
+}
+
+fn is_header(name: &str) -> bool {
+    let lower = name.to_ascii_lowercase();
+    lower.ends_with("authorization") || lower.ends_with("cookie")
 }
 
 /// In `-e 'PASSWORD=two words'` the value runs to the quote. In `sh -c 'TOKEN=x make'` it does not.
@@ -119,31 +144,13 @@ fn quoted_assignment_end(text: &str, name: &Range<usize>) -> Option<usize> {
     opens.then(|| closing_quote(text.as_bytes(), before.len()))?
 }
 
+/// `src/token.rs:12` names no value.
 fn is_path(text: &str, name: &Range<usize>, colon: usize) -> bool {
     let has_line_number = text
         .as_bytes()
         .get(colon + 1)
         .is_some_and(u8::is_ascii_digit);
     text[..name.start].ends_with('/') || (has_line_number && text[name.clone()].contains('.'))
-}
-
-/// `--token X`, and the key of `aws configure set aws_secret_access_key X`.
-fn takes_a_secret_argument(name: &str) -> bool {
-    let is_option = name.starts_with('-') && !name.starts_with("--no-") && !name.starts_with("---");
-    let is_setting = || {
-        let lower = name.to_ascii_lowercase();
-        [
-            "_access_key",
-            "session_token",
-            "authtoken",
-            "api_key",
-            ".password",
-            ".token",
-        ]
-        .iter()
-        .any(|end| lower.ends_with(end))
-    };
-    (is_option && names_a_secret(name)) || (name.len() > 6 && is_setting())
 }
 
 /// Keeps `Bearer` in sight, and reaches the token after it where the value was read as one word.
@@ -158,38 +165,4 @@ fn past_scheme(text: &str, value: Range<usize>) -> Range<usize> {
     }
     let start = skip_blanks(bytes, word_end);
     start..value.end.max(value_at(bytes, start).end)
-}
-
-pub(super) fn names_a_secret(name: &str) -> bool {
-    if name.len() > 200 || matches!(name, "PWD" | "OLDPWD") {
-        return false;
-    }
-    let mut spaced = String::with_capacity(name.len() + 4);
-    let mut after_lower = false;
-    for character in name.chars() {
-        if after_lower && character.is_ascii_uppercase() {
-            spaced.push('_');
-        }
-        after_lower = character.is_ascii_lowercase();
-        spaced.push(character.to_ascii_lowercase());
-    }
-    let parts = || {
-        spaced
-            .split(['_', '-', '.'])
-            .map(|part| part.trim_end_matches(|c: char| c.is_ascii_digit()))
-    };
-    if parts()
-        .next_back()
-        .is_some_and(|last| HARMLESS_ENDINGS.contains(&last))
-    {
-        return false;
-    }
-    // In `SSHPASS` and `MASTERKEY` nothing marks where the parts meet.
-    let is_variable_name = !name.bytes().any(|byte| byte.is_ascii_lowercase());
-    parts().any(|part| {
-        SECRET_PARTS.contains(&part)
-            || part.ends_with("token")
-            || SECRET_STEMS.iter().any(|stem| part.contains(stem))
-            || (is_variable_name && ["key", "pass", "pwd"].iter().any(|end| part.ends_with(end)))
-    })
 }

@@ -65,6 +65,7 @@ pub(super) fn find(text: &str, found: &mut Found) {
     find_keys(text, found);
     find_url_credentials(text, found);
     find_private_keys(text, found);
+    find_database_passwords(text, found);
 }
 
 fn is_key_byte(byte: u8) -> bool {
@@ -142,6 +143,22 @@ fn find_url_credentials(text: &str, found: &mut Found) {
             }
             _ => {}
         }
+    }
+}
+
+/// Go's MySQL driver takes `user:password@tcp(host)/database`.
+fn find_database_passwords(text: &str, found: &mut Found) {
+    let mut searched = 0;
+    for at in memmem::find_iter(text.as_bytes(), b"@tcp(") {
+        let word = text[searched..at]
+            .rsplit([' ', '\n', '"', '\''])
+            .next()
+            .unwrap_or_default();
+        found.extend(
+            word.split_once(':')
+                .map(|(_, password)| at - password.len()..at),
+        );
+        searched = at;
     }
 }
 

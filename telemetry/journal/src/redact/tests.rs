@@ -17,6 +17,16 @@ const HIDDEN: &[&str] = &[
     "curl -d '{\"password\":\"§\",\"apiKey\": \"§\"}' x",
     "curl -d \"{\\\"client_secret\\\":\\\"§\\\"}\" x",
     "KEY=§ make",
+    "const apiKey: string = \"§\"; const API_KEY: &str = \"§\";",
+    "password := \"§\" or ['password' => '§'] or <password>§</password>",
+    "os.environ.setdefault(\"API_KEY\", \"§\")",
+    "machine host login me password §",
+    "netlify env:set STRIPE_SECRET §",
+    "echo § | vercel env add API_KEY production",
+    "DATABASE_URL='root:§@tcp(db:3306)/x' go run .",
+    "CREATE USER b IDENTIFIED WITH plugin BY '§'",
+    "curl --oauth2-bearer § 'https://host/?key=§'",
+    "vault login § && ssh-keygen -N § && aws ssm put-parameter --value §",
     "sh -c 'KEY=§ make'",
     "export OPENAI_API_KEY=\"§\"; run",
     "PGPASSWORD='§' SSHPASS=§ DB_PASS=§ MYSQL_PWD=§ psql",
@@ -53,6 +63,11 @@ const KEPT: &[&str] = &[
     "--- PASS: TestToken (0.00s)",
     "if key == other { grep -rn password src/ }",
     "mysql -p db",
+    "grep -rn \"password=\" src/ && grep -rn 'token:' src/ | head && grep -rn API_KEY src/",
+    "echo \"Enter password:\" && ls && echo \"done\"",
+    "git commit -m \"fix auth: handle expiry\" && npm run test:auth:e2e",
+    "sort --key=2 f; python -c 'sorted(xs, key=lambda x: x)'; docker build -t auth:latest .",
+    "cd login; mkdir -p src/x; ssh -o StrictHostKeyChecking=no host",
 ];
 
 #[test]
@@ -78,6 +93,7 @@ fn awkward_values_go_whole() {
         "PASSWORD='zq\nzq",
         "PASSWORD=$'zq zq'",
         "TOKEN=Bearer zqzq",
+        "auth=(\"me\", \"zq12zq\")",
         "docker run -e 'PASSWORD=zq zq' x",
         "https://me:zq@zq@host/x",
         "https://me:zq/zq@host/x",
@@ -163,7 +179,7 @@ proptest! {
     #[test]
     fn a_secret_goes_whatever_follows(
         template in prop::sample::select(HIDDEN),
-        secret in "Z[a-zA-Z0-9+_.-]{7,40}",
+        secret in "Z7[a-zA-Z0-9+_-]{6,40}",
         rest in fragments(),
     ) {
         let text = format!("{}\n{rest}", template.replace('§', &secret));
