@@ -353,9 +353,11 @@ fn the_terminal_and_job_control_work_as_without_reins() {
     );
     let script = "test -t 0 -a -t 1 && echo has-$((1+1))-tty; kill -STOP $$; echo woke-$((2+2)); exec sleep 600";
     shell.press(&format!("{REINS} exec -- sh -c '{script}'\r"));
-    shell.wait_until(|screen| screen.contains("has-2-tty") && screen.contains("Stopped"));
+    let shows = |shell: &mut Terminal, text: &str| eventually(text, || shell.text().contains(text));
+    shows(&mut shell, "has-2-tty");
+    shows(&mut shell, "Stopped");
     shell.press("fg\r");
-    shell.wait_for("woke-4");
+    shows(&mut shell, "woke-4");
     shell.press("\x03");
     eventually("the interrupt is recorded", || {
         user.calls()
@@ -363,5 +365,5 @@ fn the_terminal_and_job_control_work_as_without_reins() {
             .is_some_and(|call| call["signal"] == libc::SIGINT)
     });
     shell.press("echo status-$?\r");
-    shell.wait_for("status-130");
+    shows(&mut shell, "status-130");
 }

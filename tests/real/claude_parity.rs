@@ -62,12 +62,10 @@ struct Session {
 }
 
 fn script(user: &User, mode: &str) -> Vec<String> {
-    // These modes ask a classifier, which the scripted model cannot be. The client gives up after ten tries.
-    let count = if matches!(mode, "plan" | "auto") {
-        13
-    } else {
-        COMMANDS.len()
-    };
+    // These modes ask a classifier, which the scripted model cannot be. They then refuse
+    // subagents, and give up after ten refusals.
+    let classifies = matches!(mode, "plan" | "auto");
+    let count = if classifies { 16 } else { COMMANDS.len() };
     let mut arguments: Vec<String> = COMMANDS[..count]
         .iter()
         .flat_map(|(command, _)| ["--bash".into(), command.to_string()])
@@ -107,11 +105,11 @@ fn script(user: &User, mode: &str) -> Vec<String> {
         "--together",
         "--bash",
         "sleep 0.2; echo twin",
-        "--together",
-        "--subagent-bash",
-        "sleep 0.2; echo twin",
     ];
     arguments.extend(twins.map(String::from));
+    if !classifies {
+        arguments.extend(["--together", "--subagent-bash", twins[1]].map(String::from));
+    }
     arguments
 }
 

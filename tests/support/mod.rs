@@ -17,7 +17,7 @@ use serde_json::Value;
 
 pub const REINS: &str = env!("CARGO_BIN_EXE_reins");
 /// The programs that a scratch user can run. An agent installed on the machine is not among them.
-const TOOLS: &str = "awk bash cat chmod cp cut date diff dirname env false find git grep head id kill ln ls mkdir mkfifo mktemp \
+const TOOLS: &str = "awk bash cat chmod cp cut date diff dirname echo env false find git grep head id kill ln ls mkdir mkfifo mktemp \
     mv printf ps readlink rm sed seq setsid sh sleep sort stty tail tee test timeout touch tr true uname wc xargs yes";
 
 pub struct User {
