@@ -37,11 +37,14 @@ pub fn claude(user: &User, shell: &str) -> Command {
 /// The driver's report: `session_id`, and `calls` with the `content` that the model got back.
 pub fn drive(command: &mut Command) -> Value {
     let output = command.output().unwrap();
-    assert!(
-        output.status.success(),
-        "{}\n{}",
-        text(&output.stdout),
-        text(&output.stderr)
-    );
-    serde_json::from_slice(&output.stdout).unwrap()
+    let told = format!("{}\n{}", text(&output.stdout), text(&output.stderr));
+    let report: Value = serde_json::from_slice(&output.stdout).expect(&told);
+    // The client's own status is not asked for: it is 1 wherever it missed its classifier.
+    let answered = report["calls"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .all(|call| !call["content"].is_null());
+    assert!(answered && !report["exit_code"].is_null(), "{told}");
+    report
 }

@@ -9,6 +9,14 @@ use crate::shell_word;
 /// Starts our line, so that `revert` knows the env files that are ours.
 pub const STANZA_START: &str = r#"if [ -n "${ZSH_VERSION-}" ]; then _reins() "#;
 
+/// Listing a trap to a closed stdout fails, which tells of one without the fork of `$(…)`.
+/// The old bash of macOS does not report that failure.
+const NO_OTHER_TRAP: &str = if cfg!(target_os = "linux") {
+    "trap -p EXIT 2>/dev/null >&-"
+} else {
+    r#"[ -z "$(trap -p EXIT)" ]"#
+};
+
 /// What `finish` must not take from its environment, which the command may have changed.
 #[derive(Debug, PartialEq)]
 pub struct Context {
@@ -52,7 +60,7 @@ impl Context {
             ShellCall::join([call("BASH_EXECUTION_STRING").as_str()]),
         );
         format!(
-            r#"{STANZA_START}{{ {zsh}; }}; zshexit_functions+=(_reins); elif [ -z "$(trap -p EXIT)" ]; then trap {bash} EXIT; fi"#
+            r#"{STANZA_START}{{ {zsh}; }}; zshexit_functions+=(_reins); elif {NO_OTHER_TRAP}; then trap {bash} EXIT; fi"#
         )
     }
 }
@@ -124,6 +132,26 @@ mod tests {
                     .command,
                 sample["command"]
             );
+        }
+    }
+
+    #[test]
+    fn our_line_leaves_an_earlier_trap_and_the_status_alone() {
+        let context =
+            Context::from_arguments(&["s", "/it's here", "/c", "/x", "/y"].map(Into::into))
+                .unwrap();
+        for (before, expected) in [("", "finish 3 "), ("trap 'echo theirs' EXIT;", "theirs\n")] {
+            let script = format!(
+                "{before} true && {}\n: && exit 3",
+                context.stanza(Path::new("/bin/echo"))
+            );
+            let output = std::process::Command::new("/bin/bash")
+                .env_clear()
+                .args(["-c", &script])
+                .output()
+                .unwrap();
+            assert!(output.stdout.starts_with(expected.as_bytes()), "{output:?}");
+            assert_eq!((output.status.code(), output.stderr.len()), (Some(3), 0));
         }
     }
 
