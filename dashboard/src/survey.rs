@@ -1,5 +1,6 @@
 //! One reading of this machine, of some nodes and of the microphone, for the reports that print once.
 
+use std::path::Path;
 use std::thread;
 
 use reins_reports::format::{compact, printable};
@@ -38,14 +39,15 @@ struct Node {
 }
 
 impl Survey {
-    /// Reads all at the same time: the nodes, this machine if `local`, and the microphone if `mic`.
-    pub fn read(local: bool, mic: bool, addresses: &[Address], offline: bool) -> Self {
+    /// Reads all at the same time: the nodes, this machine if `local` gives its data folder, and
+    /// the microphone if `mic`.
+    pub fn read(local: Option<&Path>, mic: bool, addresses: &[Address], offline: bool) -> Self {
         thread::scope(|scope| {
             let start = |address| scope.spawn(move || Node::read(address, offline));
             let nodes: Vec<_> = addresses.iter().map(start).collect();
             let mic = mic.then(|| scope.spawn(Sample::take));
             Self {
-                host: local.then(read_once),
+                host: local.map(read_once),
                 mic: mic.and_then(|mic| mic.join().ok()),
                 nodes: nodes
                     .into_iter()

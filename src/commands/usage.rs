@@ -208,7 +208,10 @@ fn table(query: &Query, as_json: bool, sources: &Sources, view: &View) -> Result
 }
 
 fn overview(args: &Args, sources: &Sources, mut prober: Prober, mut view: View) -> Result<()> {
-    let survey = args.live.survey(!args.summary, args.offline);
+    let survey = args.live.survey(
+        (!args.summary).then(|| sources.paths.data_dir.clone()),
+        args.offline,
+    );
     // The logs come first: they may hold a reading that makes a probe needless.
     let (mut overview, refreshed) =
         sources.ask(|index| Overview::of_tokens(index, args.agent, view.now, view.zone))?;

@@ -1,6 +1,7 @@
 //! The live side of `usage`: the dashboard, other machines, and the stream that they send.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::{io, thread};
 
 use anyhow::{Result, ensure};
@@ -95,11 +96,12 @@ impl Flags {
         })
     }
 
-    /// Starts to read `--host`, `--mic`, and this machine if `local`. The function waits for that.
+    /// Starts to read `--host`, `--mic`, and this machine if `local` gives its data folder.
+    /// The function waits for that.
     /// Hosts in the settings are left to the dashboard, so that a status bar opens no connection.
-    pub fn survey(&self, local: bool, offline: bool) -> impl FnOnce() -> Survey {
+    pub fn survey(&self, local: Option<PathBuf>, offline: bool) -> impl FnOnce() -> Survey {
         let (hosts, mic) = (distinct(self.hosts.iter()), self.mic);
-        let reading = thread::spawn(move || Survey::read(local, mic, &hosts, offline));
+        let reading = thread::spawn(move || Survey::read(local.as_deref(), mic, &hosts, offline));
         move || reading.join().unwrap_or_default()
     }
 }

@@ -31,9 +31,14 @@ const ONE_SHOT_PATIENCE: Duration = Duration::from_secs(3);
 /// How long a sensor's last value stands in for it.
 const GRACE: Duration = Duration::from_secs(5);
 
-/// One full reading. It takes about 200 ms, because CPU load is a difference.
-pub fn read_once() -> Host {
+/// One full reading. CPU load is a difference, so it takes 200 ms unless `data_dir` has a recent sample.
+pub fn read_once(data_dir: &Path) -> Host {
     let mut sampler = Sampler::new();
+    if let Some(load) = super::ticks::load_since_kept(&data_dir.join("cpu-ticks")) {
+        let mut host = sampler.read(ONE_SHOT_PATIENCE);
+        (host.cpu.used_percent, host.cpu.cores_percent) = (load.used_percent, load.cores_percent);
+        return host;
+    }
     sampler.read(Duration::ZERO);
     std::thread::sleep(MINIMUM_CPU_UPDATE_INTERVAL);
     sampler.read(ONE_SHOT_PATIENCE)

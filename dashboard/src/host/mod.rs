@@ -6,6 +6,7 @@ pub mod draw;
 mod nvidia;
 pub mod reading;
 mod sensor;
+pub mod ticks;
 
 use self::reading::Host;
 use crate::ui::History;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::host::amd;
 use crate::host::reading::{Cpu, Gpu, Host, Memory, to_tenths};
+use crate::host::ticks::Ticks;
 
 /// A sample of a machine with a thousand cores is a tenth of this.
 const MAX_SAMPLE_BYTES: usize = 1 << 20;
@@ -13,8 +14,8 @@ const MIB: f64 = 1024.0 * 1024.0;
 pub struct Plain {
     lines: Vec<(String, String)>,
     bytes: usize,
-    /// Busy and total ticks of the last sample, by the CPU's name.
-    ticks: BTreeMap<String, (f64, f64)>,
+    /// Of the last sample.
+    ticks: Ticks,
 }
 
 impl Plain {
@@ -49,30 +50,8 @@ impl Plain {
     }
 
     fn cpu(&mut self, sample: &Sample) -> Cpu {
-        let earlier = std::mem::take(&mut self.ticks);
-        let mut cpu = Cpu::default();
-        for (name, fields) in sample
-            .lines("/proc/stat")
-            .filter_map(|line| line.split_once(' '))
-        {
-            // The fields after the eighth count guests, whose time is in the first two already.
-            let total: f64 = numbers(fields).take(8).sum();
-            let busy = total - numbers(fields).skip(3).take(2).sum::<f64>();
-            self.ticks.insert(name.into(), (busy, total));
-            let Some((was_busy, was_total)) = earlier.get(name) else {
-                continue;
-            };
-            let share = (busy - was_busy) / (total - was_total);
-            let percent = if share.is_finite() {
-                to_tenths(100.0 * share.clamp(0.0, 1.0))
-            } else {
-                0.0
-            };
-            match name {
-                "cpu" => cpu.used_percent = Some(percent),
-                _ => cpu.cores_percent.push(percent),
-            }
-        }
+        let earlier = std::mem::replace(&mut self.ticks, Ticks::parse(sample.lines("/proc/stat")));
+        let cpu = self.ticks.load_since(&earlier);
         let thermometer = sample
             .0
             .iter()
