@@ -4,8 +4,8 @@
 //! that is killed at any point leaves either unread segments or ones known to be read.
 
 mod apply;
+mod approvals;
 mod join;
-mod refusals;
 pub(crate) mod rows;
 
 use std::path::Path;
@@ -29,8 +29,8 @@ impl Store {
         }
         self.recovering(|store| {
             let drained = store.drain_journals().context("cannot drain the journal")?;
-            let closed =
-                refusals::close(&store.connection)? | sessions::close_abandoned(&store.connection)?;
+            let closed = approvals::follow(&store.connection)?
+                | sessions::close_abandoned(&store.connection)?;
             let expired = retention::enforce(&store.connection, store.retention_days)?;
             let changed = drained || closed || expired;
             if changed {
@@ -86,7 +86,7 @@ impl Store {
             apply::record(&transaction, &record)
         })?;
         waiting.try_for_each(|record| apply::record(&transaction, &record))?;
-        refusals::close(&transaction)?;
+        approvals::follow(&transaction)?;
         join::settle_halves(&transaction, sealed_ms)?;
         if lost > 0 {
             set_counter(

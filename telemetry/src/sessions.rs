@@ -45,11 +45,11 @@ impl Store {
     pub fn live_sessions(&self) -> Result<Vec<LiveSession>> {
         let sessions = select(
             &self.connection,
-            "SELECT agent, session, project, branch, model, context_window, tmux_pane, phase = 'working', phase_ms, seen_ms,
-                 owner_pid, owner_scope FROM sessions WHERE phase != 'closed' ORDER BY seen_ms DESC",
+            "SELECT agent, session, project, branch, model, context_window, tmux_pane, phase = 'working', phase_ms, seen_ms
+             FROM sessions WHERE phase != 'closed' ORDER BY seen_ms DESC",
             [],
             |row| {
-                let session = LiveSession {
+                Ok(LiveSession {
                     agent: row.get(0)?,
                     session: row.get(1)?,
                     project: row.get(2)?,
@@ -60,44 +60,32 @@ impl Store {
                     activity: if row.get(7)? { Activity::Working } else { Activity::Idle },
                     since_ms: row.get(8)?,
                     seen_ms: row.get(9)?,
-                };
-                Ok((session, owner_in(row, 10)?))
+                })
             },
         )?;
         sessions
             .into_iter()
-            .map(|(session, owner)| self.with_open_call(session, owner))
+            .map(|session| self.with_open_call(session))
             .collect()
     }
 
-    fn with_open_call(
-        &self,
-        mut session: LiveSession,
-        owner: Option<Process>,
-    ) -> Result<LiveSession> {
+    fn with_open_call(&self, mut session: LiveSession) -> Result<LiveSession> {
         let open = select(
             &self.connection,
-            "SELECT state, changed_ms, tool, command, is_shell FROM calls
+            "SELECT state, changed_ms, tool, command FROM calls
              WHERE state IN ('running', 'waiting', 'background') AND state != 'background' AND session = ? AND agent = ?
              ORDER BY state = 'waiting' DESC, seq DESC LIMIT 1",
             (&session.session, &session.agent),
-            |row| Ok((state_in(row, 0)?, row.get(1)?, row.get(2)?, row.get(3)?, row.get::<_, bool>(4)?)),
+            |row| Ok((state_in(row, 0)?, row.get(1)?, row.get(2)?, row.get(3)?)),
         )?;
-        let Some((state, since_ms, tool, command, is_shell)) = open.into_iter().next() else {
+        let Some((state, since_ms, tool, command)) = open.into_iter().next() else {
             return Ok(session);
         };
-        // No event says that the user has approved, but the command's shell then appears.
-        let approved_ms = owner
-            .filter(|_| state == State::Waiting && is_shell)
-            .and_then(Process::newest_command_ms);
-        (session.activity, session.since_ms) =
-            match approved_ms.filter(|&start| start > since_ms + 200) {
-                Some(start_ms) => (Activity::Running { tool, command }, start_ms),
-                None if state == State::Waiting => {
-                    (Activity::AwaitingApproval { tool, command }, since_ms)
-                }
-                None => (Activity::Running { tool, command }, since_ms),
-            };
+        session.since_ms = since_ms;
+        session.activity = match state {
+            State::Waiting => Activity::AwaitingApproval { tool, command },
+            _ => Activity::Running { tool, command },
+        };
         Ok(session)
     }
 

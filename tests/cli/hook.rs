@@ -316,9 +316,24 @@ fn refusals_are_read_from_the_transcript() {
     );
     assert_eq!(column(&user, "state")[2], "denied");
     send("user-prompt-submit", "");
+    // Nor their yes, nor Esc.
+    send("pre-tool-use.bash", "approved");
+    send("permission-request.bash", "");
+    log(
+        &now(),
+        json!({"type": "call-started", "toolUseId": "approved"}),
+    );
+    assert_eq!(column(&user, "state")[3], "running");
+    log(
+        &now(),
+        error(
+            "approved",
+            "The user doesn't want to proceed with this tool use.",
+        ),
+    );
     assert_eq!(
         column(&user, "state"),
-        json!(["denied", "failed", "denied"])
+        json!(["denied", "failed", "denied", "interrupted"])
     );
 }
 

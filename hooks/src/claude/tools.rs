@@ -157,9 +157,8 @@ pub(super) fn settled(id: &str, answer: &str, describe: impl FnOnce() -> Option<
         Some(error) if error.contains("denied") => Some(State::Denied),
         Some(error) if error.starts_with("Cancelled") => Some(State::Interrupted),
         Some(_) => Some(State::Failed),
-        None => ["[Request interrupted", "The user doesn't want"]
-            .iter()
-            .any(|start| answer.starts_with(start))
+        None => answer
+            .starts_with("[Request interrupted")
             .then_some(State::Interrupted),
     };
     let call = state.and_then(|_| describe()).unwrap_or_else(|| Call {

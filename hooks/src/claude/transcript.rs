@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use memchr::memmem;
 use reins_config::files::open_lock;
 use reins_config::{Paths, name_for_path};
-use reins_journal::{Event, now_ms};
+use reins_journal::{Event, State, now_ms};
 
 use super::tools::settled;
 use crate::payload::Object;
@@ -84,7 +84,14 @@ pub fn refusals(paths: &Paths, hook: &Object) -> Option<Vec<(i64, Event)>> {
                     .get_or_insert_with(|| read(&path, start.saturating_sub(LOOKBACK_BYTES), end));
                 call_in(window, &id)
             };
-            found.push((time_ms, settled(&id, &answer, describe)));
+            let mut event = settled(&id, &answer, describe);
+            // Esc during a call is worded like a refusal.
+            if let Event::Settled(_, state) = &mut event
+                && line.text("toolCallEnded").as_deref() == Some("stopped_during_run")
+            {
+                *state = Some(State::Interrupted);
+            }
+            found.push((time_ms, event));
         }
     }
     Some(found)

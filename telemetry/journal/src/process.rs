@@ -27,25 +27,6 @@ impl Process {
         };
         test_kill_process(pid).is_err() || is_zombie(self.pid)
     }
-
-    /// When its newest child that leads a session started, which is how clients run a command.
-    /// Children too young to be more than a hook do not count. Linux only.
-    pub fn newest_command_ms(self) -> Option<i64> {
-        const HOOK_LIFETIME_MS: i64 = 500;
-        scope().filter(|&scope| scope == self.scope)?;
-        let uptime = std::fs::read_to_string("/proc/uptime").ok()?;
-        let uptime_ms = (uptime.split(' ').next()?.parse::<f64>().ok()? * 1000.0) as i64;
-        let children =
-            std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", self.pid)).ok()?;
-        let ages = children.split_whitespace().filter_map(|child| {
-            let stat =
-                Stat::of(child).filter(|stat| stat.field(Stat::SESSION) == child.parse().ok())?;
-            Some(uptime_ms - stat.field(Stat::START)? as i64 * Stat::TICK_MS as i64)
-        });
-        ages.filter(|&age| age > HOOK_LIFETIME_MS)
-            .min()
-            .map(|age| crate::now_ms() - age)
-    }
 }
 
 fn scope() -> Option<i64> {

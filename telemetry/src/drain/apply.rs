@@ -101,13 +101,7 @@ fn settled(
     if let Some(row) =
         row.filter(|row| matches!(row.state, State::Running | State::Waiting) || row.is_presumed)
     {
-        let state = match state {
-            // The client words a refusal at the prompt like an interruption.
-            None | Some(State::Interrupted) if row.state == State::Waiting => {
-                join::refused_or_interrupted(connection, row.seq)?
-            }
-            state => state.unwrap_or(State::Denied),
-        };
+        let state = state.unwrap_or(State::Denied);
         let ending = Ending {
             state,
             score: (state == State::Failed).then_some(2),

@@ -140,23 +140,6 @@ pub(super) fn claim_half(
     attach(connection, seq, half)
 }
 
-/// How a call ended that waited for approval and got no after-hook: a killed shell shows that it ran.
-pub(crate) fn refused_or_interrupted(connection: &Connection, seq: i64) -> Result<State> {
-    let waiting = halves(
-        connection,
-        "(session, digest) = (SELECT session, digest FROM calls WHERE seq = ?)",
-        [seq],
-    )?;
-    let ran = waiting
-        .iter()
-        .any(|half| half.ending.state == State::Interrupted);
-    Ok(if ran {
-        State::Interrupted
-    } else {
-        State::Denied
-    })
-}
-
 /// Places the halves that no after-hook will claim: that of an interrupted call joins its row, and
 /// a command that the user typed into the client gets a row of its own.
 pub(super) fn settle_halves(connection: &Connection, sealed_ms: i64) -> Result<()> {
