@@ -273,10 +273,14 @@ fn refusals_are_read_from_the_transcript() {
         user.hook(&payload);
     };
     let log = |time: &str, block: Value| {
-        let line = json!({"timestamp": time, "message": {"content": [block]}});
+        let line = json!({"type": "user", "timestamp": time, "message": {"content": [block]}});
+        let copy = json!({"type": "api-request-blob", "message": line["message"]});
         fs::write(
             &transcript,
-            format!("{}{line}\n", fs::read_to_string(&transcript).unwrap()),
+            format!(
+                "{}{line}\n{copy}\n",
+                fs::read_to_string(&transcript).unwrap()
+            ),
         )
         .unwrap();
     };

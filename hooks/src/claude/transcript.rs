@@ -65,9 +65,14 @@ pub fn refusals(paths: &Paths, hook: &Object) -> Option<Vec<(i64, Event)>> {
     let mut window = None;
     for line in lines_with(&new, r#""is_error":true"#) {
         let line = Object::parse(&line).unwrap_or_default();
-        let time_ms = line
+        // Lines of other types, such as copies of API requests, repeat old results.
+        let Some(time) = line
             .get::<Timestamp>("timestamp")
-            .map_or_else(now_ms, Timestamp::as_millisecond);
+            .filter(|_| line.get("type") == Some("user"))
+        else {
+            continue;
+        };
+        let time_ms = time.as_millisecond();
         for result in line.object("message").objects("content") {
             let answer = result.text("content").unwrap_or_default();
             let Some(id) = result
