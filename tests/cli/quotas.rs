@@ -194,6 +194,14 @@ fn one_probe_serves_every_process_and_runs_in_an_empty_folder() {
 }
 
 #[test]
+fn an_answer_counts_though_the_program_leaves_a_child_on_its_output() {
+    let user = User::new();
+    let script = format!("sleep 60 & {CLAUDE_ANSWER}");
+    stand_in(&user, "claude", "2.1.358", &script);
+    assert_eq!(quotas(&user, "--refresh").len(), 2);
+}
+
+#[test]
 fn a_plain_report_does_not_wait_for_its_probe() {
     let user = User::new();
     user.write(".claude/settings.json", "{}");

@@ -18,7 +18,7 @@ pub(super) fn ask(
     _version: &str,
 ) -> Result<Vec<Reading>, Failure> {
     let (stdout, stderr) = program.output(&["-p", "/usage", "--output-format", "json"])?;
-    let (answer, now) = (super::json_in(&stdout), Timestamp::now());
+    let (answer, now) = (super::json_in(&stdout, &["command"]), Timestamp::now());
     fn list(value: &Value) -> impl Iterator<Item = &Value> {
         value.as_array().into_iter().flatten()
     }

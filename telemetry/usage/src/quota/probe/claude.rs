@@ -32,7 +32,7 @@ pub(super) fn ask(
     version: &str,
 ) -> Result<Vec<Reading>, Failure> {
     let (stdout, stderr) = program.output(&ARGUMENTS)?;
-    let answer = super::json_in(&stdout);
+    let answer = super::json_in(&stdout, &["result", "usage"]);
     // Whatever figures a model gave are invented, and asking again would cost another turn.
     if answer["usage"]["output_tokens"]
         .as_u64()

@@ -297,14 +297,24 @@ fn ask(
     ask(program, account, &version)
 }
 
-/// The first JSON object in a program's output, which notices may surround; else null.
-fn json_in(output: &str) -> serde_json::Value {
-    let from_brace = output.find('{').map_or("", |at| &output[at..]);
-    serde_json::Deserializer::from_str(from_brace)
-        .into_iter()
-        .next()
-        .and_then(Result::ok)
-        .unwrap_or_default()
+/// The first JSON object with one of these keys in a program's output, else null. Notices may
+/// surround it, and they can hold braces or be JSON themselves.
+fn json_in(output: &str, keys: &[&str]) -> serde_json::Value {
+    let mut rest = output;
+    while let Some(at) = rest.find('{') {
+        let mut values = serde_json::Deserializer::from_str(&rest[at..]).into_iter();
+        let length = match values.next() {
+            Some(Ok(serde_json::Value::Object(object))) => {
+                if keys.iter().any(|key| object.contains_key(*key)) {
+                    return object.into();
+                }
+                values.byte_offset()
+            }
+            _ => 1,
+        };
+        rest = &rest[at + length..];
+    }
+    serde_json::Value::Null
 }
 
 /// A probe has a process of its own, so that its time limit holds even if the caller is killed.
@@ -343,6 +353,13 @@ mod tests {
             [5, 10, 20, 240]
         );
         assert_eq!(minutes(1, Some(Failure::SignedOut)), 30);
+    }
+
+    #[test]
+    fn the_answer_is_found_among_notices() {
+        let output = "loading {config}\n{\"log\": {\"result\": 0}}\n{\n\"result\": 1}\nbye {";
+        assert_eq!(json_in(output, &["result"])["result"], 1);
+        assert!(json_in(output, &["command"]).is_null());
     }
 
     #[test]

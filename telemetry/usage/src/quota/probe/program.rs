@@ -20,6 +20,8 @@ const TIME_LIMIT: Duration = Duration::from_secs(25);
 const OUTPUT_LIMIT: u64 = 1 << 20;
 /// For a program to finish saving its own files, which may include a renewed login.
 const GRACE: Duration = Duration::from_secs(2);
+/// A program that has exited has no more to say after this much silence.
+const LAST_WORDS: Duration = Duration::from_millis(500);
 
 pub(super) struct Program {
     path: PathBuf,
@@ -134,19 +136,21 @@ impl Running {
         }
     }
 
-    /// `None` once it has closed its stdout.
+    /// `None` once it has closed its stdout, or has exited: something that it left running may
+    /// hold the pipe open for good.
     pub fn next_line(&mut self) -> Result<Option<String>, Failure> {
-        match self
-            .stdout
-            .recv_timeout(self.deadline.saturating_duration_since(Instant::now()))
-        {
-            Ok(line) => Ok(Some(line)),
-            Err(RecvTimeoutError::Disconnected) => Ok(None),
-            // A program that hangs has often said why: it is waiting for a login.
-            Err(RecvTimeoutError::Timeout) => match Failure::from_answer(&self.complaints()) {
-                Failure::NoFigures => Err(Failure::TimedOut),
-                explained => Err(explained),
-            },
+        while Instant::now() < self.deadline {
+            let had_exited = self.child.try_wait()?.is_some();
+            match self.stdout.recv_timeout(LAST_WORDS) {
+                Ok(line) => return Ok(Some(line)),
+                Err(RecvTimeoutError::Timeout) if !had_exited => {}
+                Err(_) => return Ok(None),
+            }
+        }
+        // A program that hangs has often said why: it is waiting for a login.
+        match Failure::from_answer(&self.complaints()) {
+            Failure::NoFigures => Err(Failure::TimedOut),
+            explained => Err(explained),
         }
     }
 
