@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::thread;
 
+use jiff::Timestamp;
 use reins_reports::format::{compact, printable};
 use reins_reports::style::{HEADING, paint};
-use reins_reports::usage::wording;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -140,14 +140,7 @@ impl Node {
                     .iter()
                     .map(|sum| format!("today {} tokens, {}", compact(sum.today), sum.cost())),
             );
-            lines.extend(quotas.iter().map(|quota| {
-                format!(
-                    "{} {} {}",
-                    quota.agent,
-                    quota.window,
-                    wording::percent(quota.used_percent)
-                )
-            }));
+            lines.extend(quotas.iter().map(|quota| quota.describe(Timestamp::now())));
         }
         lines.extend(self.error.iter().map(|error| format!("down: {error}")));
         lines

@@ -155,6 +155,7 @@ impl Remote {
             .iter()
             .filter(|quota| quota.resets_at.is_none_or(|reset| reset > look.now))
         {
+            let age = quota.stale_age(look.now);
             let window = [
                 span(
                     format!("{} {} ", agent_sign(&quota.agent), quota.window),
@@ -162,7 +163,12 @@ impl Remote {
                 ),
                 span(
                     wording::percent(quota.used_percent),
-                    theme.percent(quota.used_percent),
+                    age.as_ref()
+                        .map_or(theme.percent(quota.used_percent), |_| theme.faint),
+                ),
+                span(
+                    age.map(|age| format!(" ({age})")).unwrap_or_default(),
+                    theme.faint,
                 ),
             ];
             if x + width_of(&window) <= row.width() {

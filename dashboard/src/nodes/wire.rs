@@ -1,7 +1,8 @@
 //! What a node sends: one JSON object per line. Within a version, fields are only ever added.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use reins_reports::usage::wording;
+use reins_usage::quota::STALE_AFTER;
 use serde::{Deserialize, Serialize};
 
 use crate::host::reading::Host;
@@ -41,6 +42,30 @@ pub struct Quota {
     pub seen_at: Timestamp,
 }
 
+impl Quota {
+    /// Such as `3h10m ago`, if the reading is too old to pass for a live one.
+    pub fn stale_age(&self, now: Timestamp) -> Option<String> {
+        let age = now.duration_since(self.seen_at);
+        (age > STALE_AFTER).then(|| format!("{} ago", wording::span(age)))
+    }
+
+    /// Such as `codex 5h 40%, resets in 2h00m, seen 3m ago`.
+    pub fn describe(&self, now: Timestamp) -> String {
+        let span = |length: SignedDuration| wording::span(length.max(SignedDuration::ZERO));
+        let reset = self
+            .resets_at
+            .map(|reset| format!(", resets in {}", span(reset.duration_since(now))));
+        format!(
+            "{} {} {}{}, seen {} ago",
+            self.agent,
+            self.window,
+            wording::percent(self.used_percent),
+            reset.unwrap_or_default(),
+            span(now.duration_since(self.seen_at))
+        )
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Tokens {
@@ -59,5 +84,28 @@ impl Tokens {
             ""
         };
         format!("{}{more}", wording::dollars(self.today_cost_usd))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_old_reading_of_a_node_tells_its_age() {
+        let at = |minute: i64| Timestamp::from_second(minute * 60).unwrap();
+        let quota = Quota {
+            agent: "codex".into(),
+            window: "week".into(),
+            used_percent: 90.0,
+            resets_at: Some(at(400)),
+            seen_at: at(0),
+        };
+        assert_eq!(quota.stale_age(at(5)), None);
+        assert_eq!(quota.stale_age(at(190)).unwrap(), "3h10m ago");
+        assert_eq!(
+            quota.describe(at(190)),
+            "codex week 90%, resets in 3h30m, seen 3h10m ago"
+        );
     }
 }

@@ -117,7 +117,7 @@ fn quota_notes(overview: &Overview, view: &View) -> String {
                 "gemini: Gemini CLI has no quota source, so only its tokens are shown.".into(),
             ),
             Agent::Claude => notes.push(
-                "claude: no quota reading yet. `reins apply` adds the status line that gives it."
+                "claude: no quota reading yet. On a plan, a reply after `reins apply` brings one."
                     .into(),
             ),
             _ => notes.push(format!(

@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use reins_config::Paths;
 
 pub(crate) use self::codex_limits::CodexLimits;
-pub use self::reading::{Pace, Reading, Source};
+pub use self::reading::{Pace, Reading, STALE_AFTER, Source};
 pub use self::status_input::StatusInput;
 pub(crate) use self::store::Store;
 

@@ -12,7 +12,7 @@ pub(super) const DAY: u32 = 24 * 60;
 pub(super) const WEEK: u32 = 7 * DAY;
 /// Sources round the same reset differently.
 const SAME_RESET: SignedDuration = SignedDuration::from_mins(5);
-const STALE_AFTER: SignedDuration = SignedDuration::from_mins(10);
+pub const STALE_AFTER: SignedDuration = SignedDuration::from_mins(10);
 const KEPT_AFTER_EXPIRY: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// Earlier in a window, one request would look like a sprint.
 const MIN_ELAPSED_FOR_PACE: f64 = 0.03;
@@ -175,7 +175,9 @@ impl Reading {
             _ if self.has_expired(later.seen_at) => !later.has_expired(later.seen_at),
             _ => later.used_percent > self.used_percent,
         };
-        if later.confirmed || is_ahead {
+        // Even after a reply, a client can repeat a window that is over.
+        let is_bygone = later.has_expired(later.seen_at) && !self.has_expired(later.seen_at);
+        if later.confirmed && !is_bygone || is_ahead {
             later
         } else {
             self
@@ -225,6 +227,7 @@ pub(super) mod tests {
             five_hours(30.0, 5, 200, false),
             five_hours(50.0, 5, 200, false),
             five_hours(90.0, 5, -100, false),
+            five_hours(90.0, 5, -100, true),
         ] {
             assert_eq!(known.clone().followed_by(repeat), known);
         }
