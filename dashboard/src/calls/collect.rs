@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
+use jiff::Timestamp;
 use reins_telemetry::{Activity, CallRow, Filter, Store};
 use reins_usage::Agent;
 
@@ -37,7 +38,11 @@ fn follow(
 ) -> Result<()> {
     let configured = sources.settings_time();
     let mut store = sources.open_store()?;
-    let (mut seen, mut hooked) = (None, Hooked::default());
+    let mut seen = None;
+    let mut hooked = Hooked {
+        watched_since_ms: Timestamp::now().as_millisecond(),
+        ..Hooked::default()
+    };
     loop {
         let limit = depth.load(Ordering::Relaxed);
         let state = Some((store.revision()?, limit));
@@ -47,7 +52,7 @@ fn follow(
             .iter()
             .any(|s| matches!(s.activity, Activity::AwaitingApproval { .. }));
         if state != seen || waiting {
-            let latest = store.recovering(|store| read_sessions(store, sources))?;
+            let latest = store.recovering(|store| read_sessions(store, sources, hooked.clone()))?;
             if latest != hooked || seen.is_none() {
                 hooked = latest;
                 report(Recorded::Sessions(hooked.clone()));
@@ -66,14 +71,11 @@ fn follow(
     }
 }
 
-fn read_sessions(store: &Store, sources: &Sources) -> Result<Hooked> {
-    let mut hooked = Hooked {
-        sessions: store.live_sessions()?,
-        ..Hooked::default()
-    };
-    hooked
-        .sessions
-        .retain(|session| sources.shows(&session.agent));
+fn read_sessions(store: &Store, sources: &Sources, mut hooked: Hooked) -> Result<Hooked> {
+    let mut sessions = store.live_sessions()?;
+    sessions.retain(|session| sources.shows(&session.agent));
+    hooked.list(sessions, Timestamp::now());
+    hooked.last_hook_ms.clear();
     for agent in Agent::ALL.map(Agent::name) {
         hooked
             .last_hook_ms

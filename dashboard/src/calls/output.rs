@@ -12,7 +12,7 @@ use super::{shortened, subject};
 use crate::ui::{Canvas, Frame, plain, span};
 
 const NOT_KEPT: &str =
-    "No output is stored: reins keeps it only for recent calls that failed or were distilled.";
+    "No output is stored: reins keeps what it saw of recent failed or cut calls.";
 
 pub struct Output {
     pub call: CallRow,

@@ -134,6 +134,8 @@ pub fn sessions(sessions: Vec<LiveSession>) -> Update {
     Update::Recorded(Recorded::Sessions(Hooked {
         sessions,
         last_hook_ms,
+        watched_since_ms: at(0).as_millisecond(),
+        ..Hooked::default()
     }))
 }
 
