@@ -193,7 +193,9 @@ pub(super) fn quantities(text: &[u8]) -> impl Iterator<Item = f64> {
         let is_in_id = before.last().is_some_and(|byte| {
             byte.is_ascii_alphabetic() || b"/-#:.,_".contains(byte) && !before.ends_with(b"\":")
         }) || !after.starts_with(b" ")
-            && (unit.len() > 3 || unit.iter().any(u8::is_ascii_digit) || after.starts_with(b"-"));
+            && (unit.len() > 3
+                || unit.iter().any(u8::is_ascii_digit)
+                || after[unit.len()..].starts_with(b"-"));
         if !is_in_id && count < values.len() {
             values[count] = if matches!(unit, b"s" | b"sec" | b"seconds") {
                 value * 1000.0

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::history::History;
-use super::scan::wording;
+use super::scan::{numbers, wording};
 use super::{logs, progress};
 use crate::purpose::Expectation;
 use crate::severity;
@@ -11,12 +11,16 @@ use crate::severity;
 const MOST_TEMPLATES: usize = 2048;
 /// With fewer, doubtful lines may be a script's answer rather than its chatter.
 const FEWEST_DOUBTFUL_LINES: usize = 200;
+/// With fewer, a script's log lines may be records that it was asked to print.
+const FEWEST_LOG_LINES: usize = 100;
 
 pub(super) struct Routine {
     expects: Expectation,
     templates: BTreeMap<u64, History>,
     follows_log_header: bool,
     doubtful: Amount,
+    logged: Amount,
+    last_item: f64,
     /// Lines with a counter and no bar, which are in doubt once a counter has gone down.
     counted: Amount,
     has_gone_down: bool,
@@ -34,12 +38,8 @@ impl Amount {
         self.bytes += text.len();
     }
 
-    fn bytes_if_few(&self) -> usize {
-        if self.lines < FEWEST_DOUBTFUL_LINES {
-            self.bytes
-        } else {
-            0
-        }
+    fn bytes_if_under(&self, lines: usize) -> usize {
+        if self.lines < lines { self.bytes } else { 0 }
     }
 }
 
@@ -62,6 +62,8 @@ impl Routine {
             templates: BTreeMap::new(),
             follows_log_header: false,
             doubtful: Amount::default(),
+            logged: Amount::default(),
+            last_item: 0.0,
             counted: Amount::default(),
             has_gone_down: false,
         }
@@ -104,9 +106,10 @@ impl Routine {
     /// Bytes of lines that were taken for routine, but are still too few to be sure of.
     pub fn bytes_in_doubt(&self) -> usize {
         let measures = self.has_gone_down && self.expects != Expectation::Noise;
-        self.doubtful.bytes_if_few()
+        self.doubtful.bytes_if_under(FEWEST_DOUBTFUL_LINES)
+            + self.logged.bytes_if_under(FEWEST_LOG_LINES)
             + if measures {
-                self.counted.bytes_if_few()
+                self.counted.bytes_if_under(FEWEST_DOUBTFUL_LINES)
             } else {
                 0
             }
@@ -120,6 +123,9 @@ impl Routine {
             || follows_header && logs::is_quiet_body(text)
             || logs::is_quiet(text, expects_noise)
         {
+            if !expects_noise {
+                self.logged.add(text);
+            }
             return Some(Kind::Log);
         }
         if let Some(counter) = progress::counter(text, expects_noise) {
@@ -132,7 +138,15 @@ impl Routine {
             {
                 Kind::Log
             }
-            _ => Kind::Progress(progress::item_number(text)?),
+            _ => {
+                let item = progress::item_number(text)?;
+                let step = item - std::mem::replace(&mut self.last_item, item);
+                // A lone number that counts up by one holds no data.
+                if step == 1.0 && numbers(text).count() == 1 {
+                    return Some(Kind::Progress(item));
+                }
+                Kind::Progress(item)
+            }
         };
         self.doubtful.add(text);
         Some(kind)

@@ -92,7 +92,7 @@ pub(crate) fn wording(text: &[u8]) -> Wording {
             has_digit |= byte.is_ascii_digit();
             word = mix(word, byte.into());
         } else {
-            if word != 0 && !has_digit {
+            if word != 0 && !has_digit && !(byte == b'-' && ends_in_hex_group(&text[..at])) {
                 exact = mix(exact, word);
                 let part = if in_value {
                     &mut values[last_value]
@@ -120,6 +120,13 @@ pub(crate) fn wording(text: &[u8]) -> Wording {
         values,
         last_value,
     }
+}
+
+/// One group in fifty of a UUID has no digit, as in `2df74eb8-afac`.
+fn ends_in_hex_group(text: &[u8]) -> bool {
+    text.last_chunk::<9>().is_some_and(|end| {
+        end[4] == b'-' && end[..4].iter().chain(&end[5..]).all(u8::is_ascii_hexdigit)
+    })
 }
 
 fn introduces_name(before: &[u8]) -> bool {

@@ -46,6 +46,7 @@ pub(crate) struct Judge {
     sequels: Index<Verdict>,
     never_folded: Index<()>,
     previous: Verdict,
+    follows_blank: bool,
     /// Lines that carry another program's line, with how many words come before it.
     wrappers: Index<usize>,
     block_ends: Vec<Pattern>,
@@ -69,7 +70,7 @@ enum Guard {
 #[derive(Clone, Copy)]
 enum Block {
     UntilMatch(usize),
-    UntilBlank,
+    UntilBlankAndMatch(usize),
     WhileDeeperThan(usize),
 }
 
@@ -84,6 +85,7 @@ impl Judge {
             sequels: Index::default(),
             never_folded: Index::default(),
             previous: Verdict::Unknown,
+            follows_blank: false,
             wrappers: Index::default(),
             block_ends: Vec::new(),
             block: None,
@@ -178,9 +180,10 @@ impl Judge {
             "keep" => return self.guards.add(pattern(argument), Guard::Line),
             "nested" => return self.guards.add(pattern(argument), Guard::Nested),
             "paragraph" => {
-                return self
-                    .guards
-                    .add(pattern(argument), Guard::Opens(Block::UntilBlank));
+                return self.guards.add(
+                    pattern(argument),
+                    Guard::Opens(Block::UntilBlankAndMatch(self.block_ends.len())),
+                );
             }
             "until" => return self.block_ends.push(pattern(argument)),
             "block" => {
@@ -204,6 +207,7 @@ impl Judge {
             .find(line)
             .map_or(line, |&words| line.after_words(words));
         self.previous = self.verdict(line);
+        self.follows_blank = line.text.is_empty();
         self.previous
     }
 
@@ -247,7 +251,9 @@ impl Judge {
     fn continues(&self, block: Block, line: Line) -> bool {
         match block {
             Block::UntilMatch(end) => !self.block_ends[end].matches_line(line),
-            Block::UntilBlank => !line.text.is_empty(),
+            Block::UntilBlankAndMatch(end) => {
+                !self.follows_blank || !self.block_ends[end].matches_line(line)
+            }
             Block::WhileDeeperThan(indent) => line.text.is_empty() || line.indent > indent,
         }
     }

@@ -206,3 +206,42 @@ fn a_rare_state_or_exit_code_stays_among_many_names() {
     );
     assert!(text.lines().count() < 20, "{text}");
 }
+
+#[test]
+fn a_scripts_short_log_may_be_its_answer() {
+    let input = lines(90, request);
+    assert_eq!(shown("python audit.py", &input), input);
+    assert!(shown("python server.py", &input).len() < input.len() / 4);
+}
+
+#[test]
+fn a_lone_count_is_progress_but_amounts_are_data() {
+    let copied = |number: usize| format!("copied photo_{number:04}.jpg");
+    assert_eq!(shown("./tool", &lines(90, copied)).lines().count(), 4);
+    for data in [
+        lines(90, |number| format!("Imported {} rows", number * number)),
+        lines(90, |number| {
+            format!("Imported file {number} with {} rows", number % 7)
+        }),
+    ] {
+        assert_eq!(shown("./tool", &data), data);
+    }
+}
+
+#[test]
+fn a_uuid_group_without_digits_is_no_new_wording() {
+    let input = lines(300, |number| {
+        let group = 0xaa00 + number;
+        format!("2027-01-02 10:00:00 INFO job 2df74eb8-{group:x}-4ab7-8990-a9d2a73e114c done")
+    });
+    assert_eq!(shown("./tool", &input).lines().count(), 4);
+}
+
+#[test]
+fn a_passing_run_inside_a_failure_does_not_end_it() {
+    let passes = lines(60, |number| format!("t.py::test_{number} PASSED [ 50%]"));
+    let failure = "==== FAILURES ====\n==== 1 passed in 0.01s ====\ninner.py::test_a PASSED [100%]\n\
+        ==== 1 failed, 60 passed in 0.20s ====\n";
+    let input = format!("{passes}{failure}{passes}end\n");
+    assert_eq!(shown("tox", &input), format!("{failure}end\n"));
+}
