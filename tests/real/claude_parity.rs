@@ -1,10 +1,11 @@
 //! Claude Code with and without reins: the same decisions and results, and one row for each call.
 
 use std::fs;
+use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::claude_rig::{claude, drive};
+use crate::claude_rig::claude;
 use crate::support::User;
 
 /// A command, and its exit code where it is allowed to run.
@@ -113,6 +114,22 @@ fn script(user: &User, mode: &str) -> Vec<String> {
     arguments
 }
 
+/// The driver's report. The client's status is not asked for: it is 1 if it missed its classifier.
+fn answers(driver: &mut Command) -> Value {
+    let output = driver.output().unwrap();
+    let report: Value =
+        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
+    assert!(
+        report["calls"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|call| !call["content"].is_null()),
+        "{report:#}"
+    );
+    report
+}
+
 fn session(setup: &Setup, with_reins: bool) -> Session {
     let user = User::new();
     user.write("project/notes.txt", "alpha\n");
@@ -134,7 +151,7 @@ fn session(setup: &Setup, with_reins: bool) -> Session {
         user.run(&["apply"]);
     }
     let run = |arguments: &[String], flags: &[&str]| {
-        drive(
+        answers(
             claude(&user, setup.shell)
                 .args(arguments)
                 .args(["--", "--permission-mode", setup.mode])

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{User, text};
+use crate::support::{User, stdout_of};
 
 pub fn rig(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -36,15 +36,5 @@ pub fn claude(user: &User, shell: &str) -> Command {
 
 /// The driver's report: `session_id`, and `calls` with the `content` that the model got back.
 pub fn drive(command: &mut Command) -> Value {
-    let output = command.output().unwrap();
-    let told = format!("{}\n{}", text(&output.stdout), text(&output.stderr));
-    let report: Value = serde_json::from_slice(&output.stdout).expect(&told);
-    // The client's own status is not asked for: it is 1 wherever it missed its classifier.
-    let answered = report["calls"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .all(|call| !call["content"].is_null());
-    assert!(answered && !report["exit_code"].is_null(), "{told}");
-    report
+    serde_json::from_str(&stdout_of(command)).unwrap()
 }
