@@ -89,6 +89,14 @@ impl Store {
         Ok(session)
     }
 
+    /// The sessions that have ended and were heard from since `since_ms`, with when that last was.
+    pub fn closed_sessions(&self, since_ms: i64) -> Result<Vec<(String, i64)>> {
+        let sql = "SELECT session, seen_ms FROM sessions WHERE phase = 'closed' AND seen_ms >= ?";
+        select(&self.connection, sql, [since_ms], |row| {
+            Ok((row.get(0)?, row.get(1)?))
+        })
+    }
+
     /// When a hook of `agent` last fired.
     pub fn last_hook_ms(&self, agent: &str) -> Result<Option<i64>> {
         let sql = "SELECT max(seen_ms) FROM sessions WHERE agent = ?";

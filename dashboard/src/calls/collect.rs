@@ -4,9 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
-use jiff::Timestamp;
-use reins_telemetry::{Activity, CallRow, Filter, Store};
-use reins_usage::Agent;
+use reins_telemetry::{CallRow, Filter};
 
 use crate::sessions::Hooked;
 use crate::sources::Sources;
@@ -39,26 +37,15 @@ fn follow(
     let configured = sources.settings_time();
     let mut store = sources.open_store()?;
     let mut seen = None;
-    let mut hooked = Hooked {
-        watched_since_ms: Timestamp::now().as_millisecond(),
-        ..Hooked::default()
-    };
     loop {
         let limit = depth.load(Ordering::Relaxed);
         let state = Some((store.revision()?, limit));
-        // An approval leaves no record, so a waiting session is asked about every time.
-        let waiting = hooked
-            .sessions
-            .iter()
-            .any(|s| matches!(s.activity, Activity::AwaitingApproval { .. }));
-        if state != seen || waiting {
-            let latest = store.recovering(|store| read_sessions(store, sources, hooked.clone()))?;
-            if latest != hooked || seen.is_none() {
-                hooked = latest;
-                report(Recorded::Sessions(hooked.clone()));
-            }
-        }
         if state != seen {
+            let mut hooked = store.recovering(|store| Hooked::read(store))?;
+            hooked
+                .sessions
+                .retain(|session| sources.shows(&session.agent));
+            report(Recorded::Sessions(hooked));
             let mut calls = store.recovering(|store| store.calls(&Filter::default(), limit))?;
             calls.retain(|call| sources.shows(&call.agent));
             report(Recorded::Calls(calls));
@@ -69,19 +56,6 @@ fn follow(
         }
         store.drain()?;
     }
-}
-
-fn read_sessions(store: &Store, sources: &Sources, mut hooked: Hooked) -> Result<Hooked> {
-    let mut sessions = store.live_sessions()?;
-    sessions.retain(|session| sources.shows(&session.agent));
-    hooked.list(sessions, Timestamp::now());
-    hooked.last_hook_ms.clear();
-    for agent in Agent::ALL.map(Agent::name) {
-        hooked
-            .last_hook_ms
-            .extend(store.last_hook_ms(agent)?.map(|time| (agent, time)));
-    }
-    Ok(hooked)
 }
 
 /// A call's stored output, or why it cannot be read.

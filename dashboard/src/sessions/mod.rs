@@ -4,8 +4,9 @@ mod draw;
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
-use reins_telemetry::{Activity, LiveSession};
+use reins_telemetry::{Activity, LiveSession, Store};
 
 /// Without hooks, nothing says that a session has ended, so this much silence does.
 const QUIET_LIMIT: SignedDuration = SignedDuration::from_mins(30);
@@ -16,38 +17,25 @@ const HOOK_LAG_MS: i64 = 60_000;
 #[derive(Clone, Default, PartialEq)]
 pub struct Hooked {
     pub sessions: Vec<LiveSession>,
-    /// When each agent's hooks last fired.
-    pub last_hook_ms: BTreeMap<&'static str, i64>,
-    pub watched_since_ms: i64,
-    /// The sessions listed since then, closed ones too, and when each was last heard from.
-    pub listed: BTreeMap<String, i64>,
+    /// The sessions that have lately ended, and when each was last heard from.
+    pub closed: BTreeMap<String, i64>,
 }
 
 impl Hooked {
-    /// Takes the sessions that are live now, and remembers the others while their logs are recent.
-    pub fn list(&mut self, sessions: Vec<LiveSession>, now: Timestamp) {
-        let oldest_ms = now.as_millisecond() - 2 * QUIET_LIMIT.as_millis() as i64;
-        self.listed.retain(|_, seen_ms| *seen_ms > oldest_ms);
-        self.listed.extend(
-            sessions
-                .iter()
-                .map(|live| (live.session.clone(), live.seen_ms)),
-        );
-        self.sessions = sessions;
+    pub fn read(store: &Store) -> Result<Self> {
+        let since_ms = (Timestamp::now() - QUIET_LIMIT).as_millisecond() - HOOK_LAG_MS;
+        Ok(Self {
+            sessions: store.live_sessions()?,
+            closed: store.closed_sessions(since_ms)?.into_iter().collect(),
+        })
     }
 
     /// Whether a session that only a log tells of has ended. Otherwise it runs without hooks,
     /// having begun before `apply` or in another account.
     fn has_ended(&self, log: &reins_usage::LiveSession) -> bool {
-        let spoke_ms = log.last_activity.as_millisecond();
-        // It may have closed before anyone watched, if the agent's hooks were working then.
-        let closed_unseen =
-            |hook_ms: &i64| spoke_ms <= self.watched_since_ms && hook_ms + HOOK_LAG_MS >= spoke_ms;
-        self.listed.contains_key(&log.id)
-            || self
-                .last_hook_ms
-                .get(log.agent.name())
-                .is_some_and(closed_unseen)
+        self.closed
+            .get(&log.id)
+            .is_some_and(|heard_ms| heard_ms + HOOK_LAG_MS >= log.last_activity.as_millisecond())
     }
 }
 
@@ -149,43 +137,29 @@ mod tests {
     #[test]
     fn a_session_without_hooks_shows_beside_hooked_ones_and_a_closed_one_does_not() {
         let at = |second: i64| Timestamp::from_second(1_800_000_000 + second).unwrap();
-        let mut hooked = Hooked {
-            last_hook_ms: [("claude", at(20).as_millisecond())].into(),
-            watched_since_ms: at(0).as_millisecond(),
-            ..Hooked::default()
+        let closed = [("closed", 10), ("resumed", -100)]
+            .map(|(id, heard)| (id.to_owned(), at(heard).as_millisecond()));
+        let hooked = Hooked {
+            sessions: Vec::new(),
+            closed: closed.into(),
         };
-        let closing = LiveSession {
-            agent: "claude".into(),
-            session: "closed".into(),
-            project: None,
-            branch: None,
-            model: None,
-            context_window: None,
-            tmux_pane: None,
-            activity: Activity::Idle,
-            since_ms: 0,
-            seen_ms: at(10).as_millisecond(),
-        };
-        hooked.list(vec![closing], at(10));
-        hooked.list(Vec::new(), at(20));
-        let logged =
-            [("closed", 10), ("closed earlier", -10), ("unhooked", 10)].map(|(id, last)| {
-                reins_usage::LiveSession {
-                    agent: reins_usage::Agent::Claude,
-                    id: id.into(),
-                    project: None,
-                    branch: None,
-                    model: None,
-                    last_activity: at(last),
-                    context_tokens: None,
-                    context_window: None,
-                    totals: reins_usage::Totals::default(),
-                }
-            });
+        let logged = [("closed", 10), ("resumed", 10), ("unhooked", 10)].map(|(id, last)| {
+            reins_usage::LiveSession {
+                agent: reins_usage::Agent::Claude,
+                id: id.into(),
+                project: None,
+                branch: None,
+                model: None,
+                last_activity: at(last),
+                context_tokens: None,
+                context_window: None,
+                totals: reins_usage::Totals::default(),
+            }
+        });
         let Sessions(shown) = Sessions::join(&hooked, &logged, at(30));
         assert_eq!(
             Vec::from_iter(shown.iter().map(|session| session.id)),
-            ["unhooked"]
+            ["resumed", "unhooked"]
         );
     }
 }

@@ -130,12 +130,9 @@ pub fn approval(command: &str) -> Activity {
 }
 
 pub fn sessions(sessions: Vec<LiveSession>) -> Update {
-    let last_hook_ms = [("claude", at(0).as_millisecond())].into();
     Update::Recorded(Recorded::Sessions(Hooked {
         sessions,
-        last_hook_ms,
-        watched_since_ms: at(0).as_millisecond(),
-        ..Hooked::default()
+        closed: [("ended".into(), at(-300).as_millisecond())].into(),
     }))
 }
 
